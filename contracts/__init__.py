@@ -1,0 +1,1 @@
+"""The data that crosses a file, a socket or a package boundary."""

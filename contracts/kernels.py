@@ -1,0 +1,44 @@
+"""What is asked of a toolchain, and what it gives back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildRequest:
+    """A user's sources, with absolute paths. Each entry of `define` is `NAME` or `NAME=VALUE`."""
+
+    sources: tuple[Path, ...]
+    include: tuple[Path, ...] = ()
+    define: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One parameter of a C function.
+
+    `kind` is `pointer`, `bool`, a NumPy scalar name (`int8` to `uint64`, `float32`, `float64`), or
+    `unsupported` for what cannot be passed from Python. `spelling` is the type as the source has it.
+    """
+
+    name: str
+    kind: str
+    spelling: str
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """An `extern "C"` host function. `returns` is `void` or one of `Parameter`'s kinds."""
+
+    name: str
+    returns: str
+    parameters: tuple[Parameter, ...]
+
+
+@dataclass(frozen=True)
+class KernelLibrary:
+    """A built shared library and its `extern "C"` host functions by name."""
+
+    path: Path
+    launchers: Mapping[str, Declaration] = field(default_factory=dict)

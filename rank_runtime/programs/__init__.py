@@ -1,0 +1,1 @@
+"""Each kind of variant, turned into buffers and a step."""

@@ -1,0 +1,1 @@
+"""Profiler files in; terminal, JUnit, HTML and timeline out."""

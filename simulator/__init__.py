@@ -1,0 +1,1 @@
+"""ACL, SHMEM and AscendC on a CPU, with the checker."""

@@ -1,0 +1,1 @@
+"""Validate multi-card SHMEM kernels and fused operators for Huawei Ascend."""

@@ -1,0 +1,119 @@
+"""What a build read, recorded so that a later run can tell without a compiler whether it would differ."""
+
+import hashlib
+import os
+import re
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+HOME_MARK = "\0home"
+
+# Only a package manager writes here, so size and time identify a file, and hundreds need not be read.
+SYSTEM_FOLDERS = ("/usr/include/", "/usr/lib/", "/usr/lib64/")
+
+# A file can change twice within one tick of its timestamp, so only older ones are remembered by it.
+SETTLED_NS = 2_000_000_000
+
+_PROBED_HEADER = re.compile(rb'__has_include\w*\s*\(\s*[<"]([^>"\n]+)')
+_digests: dict[tuple[int, int, int, int], str] = {}
+
+
+def portable(text: str, home: Path | None) -> str:
+    """`text` with the folder `home` replaced by a mark."""
+    return text.replace(f"{home}/", f"{HOME_MARK}/") if home else text
+
+
+def content_digest(path: str) -> str | None:
+    """A hash of the file's bytes, or None if it cannot be read."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 (a warm hit checks hundreds of files)
+        identity = (status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns)
+        if digest := _digests.get(identity):
+            return digest
+        digest = hashlib.sha256(Path(path).read_bytes()).hexdigest()[:32]
+    except OSError:
+        return None
+    if time.time_ns() - status.st_ctime_ns > SETTLED_NS:
+        _digests[identity] = digest
+    return digest
+
+
+def read_depfile(path: Path) -> list[Path]:
+    """The prerequisites in a Makefile rule, as `-MD -MF` writes it."""
+    rule = os.fsdecode(path.read_bytes()).replace("\\\n", " ").partition("\n")[0]
+    words = re.findall(r"(?:\\[ #\t]|\S)+", re.split(r":\s", rule, maxsplit=1)[-1])
+    return [Path(re.sub(r"\\([ #\t])", r"\1", word).replace("$$", "$")).absolute() for word in words]
+
+
+@dataclass
+class Inputs:
+    """The files that were read, with their fingerprints, and those whose absence mattered."""
+
+    files: dict[str, str | None]
+    absent: list[str]
+
+    @classmethod
+    def survey(cls, read: Iterable[Path], search: Sequence[Path], home: Path | None) -> "Inputs":
+        paths = {str(path) for path in read}
+        missing = set()
+        for rival in _rivals(paths, search):
+            if rival.is_file():
+                paths.add(str(rival))
+            else:
+                missing.add(str(_first_missing(rival)))
+        return cls(
+            files={portable(path, home): _fingerprint(path) for path in sorted(paths)},
+            absent=sorted(portable(path, home) for path in missing if not Path(path).exists()),
+        )
+
+    def unchanged(self, home: Path | None) -> bool:
+        here = str(home)
+        return all(
+            _fingerprint(path.replace(HOME_MARK, here)) == fingerprint
+            for path, fingerprint in self.files.items()
+        ) and not any(os.access(path.replace(HOME_MARK, here), os.F_OK) for path in self.absent)
+
+
+def _fingerprint(path: str) -> str | None:
+    if not path.startswith(SYSTEM_FOLDERS):
+        return content_digest(path)
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return None
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def _rivals(paths: set[str], search: Sequence[Path]) -> set[Path]:
+    """Where a new file would change what an `#include` or `__has_include` finds.
+
+    A quoted name is sought beside the including file first, then along the search path.
+    """
+    if not search:
+        return set()
+    own = [Path(path) for path in paths if not path.startswith(SYSTEM_FOLDERS)]
+    rivals: set[Path] = set()
+    for path in own:
+        text = path.read_bytes()
+        for opening, name in re.findall(rb'^[ \t]*#[ \t]*include[ \t]*([<"])([^>"\n]+)', text, re.MULTILINE):
+            for folder in [path.parent, *search] if opening == b'"' else search:
+                candidate = folder / os.fsdecode(name)
+                if candidate.is_file():
+                    break
+                rivals.add(candidate)
+        for name in _PROBED_HEADER.findall(text):
+            rivals.update(folder / os.fsdecode(name) for folder in [path.parent, *search])
+        if re.search(rb"^[ \t]*#[ \t]*include[ \t]+\w", text, re.MULTILINE):
+            # The name comes from a macro, so it may be that of any file that was read.
+            names = {other.relative_to(top) for other in own for top in search if other.is_relative_to(top)}
+            rivals.update(folder / name for name in names for folder in [path.parent, *search])
+    return rivals
+
+
+def _first_missing(path: Path) -> Path:
+    """The outermost part of `path` that does not exist; many rivals share it."""
+    while not path.parent.exists():
+        path = path.parent
+    return path

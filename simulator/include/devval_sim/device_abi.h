@@ -1,0 +1,259 @@
+// What the kernel headers ask of the simulator's runtime: cores, pipes, launches and findings.
+// Every kernel compile reads this file, so it includes nothing of the C++ library.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define DEVVAL_SIM_API __attribute__((visibility("default")))
+
+namespace devval_sim {
+
+// A place in the user's source. An API function takes `Site site = Site::here()` as its last parameter.
+// An operator cannot, so it is always inlined and passes `Site{}`: the runtime then finds the line in the
+// debug information, as it does for plain loads and stores.
+struct Site {
+    const char* file = nullptr;
+    int line = 0;
+
+    static constexpr Site here(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+        return {file, line};
+    }
+};
+
+// ---- The chip and the running core
+
+struct Chip {
+    const char* soc_version;
+    const char* arch;
+    uint32_t vector_cores;
+    uint32_t cube_cores;
+    uint32_t ub_bytes;
+    uint32_t cache_line_bytes;
+    uint64_t memory_bytes;
+};
+
+// Also valid on the host, and before aclInit.
+DEVVAL_SIM_API const Chip& chip();
+
+struct CoreInfo {
+    // On a 4 GiB boundary, so a UB pointer cut to 32 bits is its offset.
+    uint8_t* ub;
+    uint32_t ub_bytes;
+    uint32_t block_index;
+    uint32_t block_count;
+    // The kernel headers' own state for this block (masks, atomic mode, the TPipe); zero at its start.
+    alignas(16) uint8_t header_state[512];
+};
+
+// The core that runs the caller; null on the host. It does not change during a block.
+DEVVAL_SIM_API CoreInfo* current_core();
+
+// A repeatable stand-in for the 50 MHz system counter. It advances with each call and with work issued.
+DEVVAL_SIM_API int64_t system_cycle();
+
+// ---- Launching
+
+// An integer passed by value. A stale signal's finding names the one that capture froze.
+struct Argument {
+    const char* text;  // As written at the launch; a string literal.
+    int64_t value;
+};
+
+struct Launch {
+    const char* name;  // A string literal; the kernel as written at the launch.
+    uint32_t blocks;
+    void* stream;
+    void (*run)(void* closure);      // Called once for each block of each execution.
+    void (*destroy)(void* closure);  // Called once, when no stream or graph holds the launch; may be null.
+    void* closure;
+    const Argument* arguments;  // Copied.
+    uint32_t argument_count;
+    Site site;
+};
+
+// Enqueues or captures a kernel. Returns an ACL status, which also becomes the thread's last error.
+DEVVAL_SIM_API int launch(const Launch& launch);
+
+// `count` pieces of `bytes` each, whose starts lie `stride` bytes apart.
+struct Range {
+    const void* address;
+    uint64_t bytes;
+    uint32_t count = 1;
+    int64_t stride = 0;
+};
+
+// Device work that is written as host code, such as a library operator. `run` may touch only the ranges.
+struct DeviceTask {
+    const char* name;  // Copied, as are the ranges.
+    void* stream;
+    void (*run)(void* closure);
+    void (*destroy)(void* closure);
+    void* closure;
+    const Range* reads;
+    uint32_t read_count;
+    const Range* writes;
+    uint32_t write_count;
+};
+
+// Enqueues or captures the task, and returns an ACL status. `destroy` is called after a failure too.
+DEVVAL_SIM_API int enqueue(const DeviceTask& task);
+
+// Sets what aclGetRecentErrMsg and aclrtGetLastError give this thread, and returns `status`.
+DEVVAL_SIM_API int fail(int status, const char* format, ...) __attribute__((format(printf, 2, 3)));
+
+// ---- Pipes
+//
+// Work is queued and runs later, so whatever it needs is copied at the call. `what` is a string literal
+// that names the user's call in findings. The runtime checks every range against UB or its allocation,
+// and skips work that lies outside memory. Alignment and operand rules are the headers' to check.
+
+enum class Pipe : uint8_t { kScalar, kVector, kMte2, kMte3, kAll };
+
+enum class Atomic : uint8_t { kNone, kAdd, kMax, kMin };
+
+enum class Element : uint8_t {
+    kInt8,
+    kUint8,
+    kInt16,
+    kUint16,
+    kInt32,
+    kUint32,
+    kInt64,
+    kUint64,
+    kHalf,
+    kBfloat16,
+    kFloat,
+    kDouble,
+};
+
+// Bytes written before and after each piece of a copy. `destination` is where the left padding starts.
+struct Padding {
+    uint16_t left_bytes = 0;
+    uint16_t right_bytes = 0;
+    uint8_t element_bytes = 1;
+    bool repeat_first_element = false;  // Fill with the piece's first element instead of `value`.
+    uint64_t value = 0;
+};
+
+struct Copy {
+    void* destination;
+    const void* source;
+    uint64_t bytes;  // Of one piece.
+    uint32_t count = 1;
+    int64_t destination_stride = 0;  // From start to start, in bytes.
+    int64_t source_stride = 0;
+    Atomic atomic = Atomic::kNone;
+    Element element = Element::kUint8;  // Matters only to an atomic copy.
+    Padding padding = {};
+};
+
+// GM to UB belongs on kMte2, UB to GM on kMte3, and UB to UB on kVector.
+DEVVAL_SIM_API void copy(Pipe pipe, const Copy& copy, const char* what, Site site);
+
+constexpr uint32_t kMaxClosureBytes = 256;
+constexpr uint32_t kMaxRanges = 6;
+
+// Any other work of a pipe. The closure is copied byte for byte. Loads and stores inside `run` are not
+// tracked: the ranges stand for them. `run` may call `report` and `current_core`, and nothing else here.
+struct Work {
+    void (*run)(const void* closure);
+    const void* closure;
+    uint32_t closure_bytes;
+    const Range* reads;
+    uint32_t read_count;
+    const Range* writes;
+    uint32_t write_count;  // Reads and writes together are at most kMaxRanges.
+};
+
+DEVVAL_SIM_API void issue(Pipe pipe, const Work& work, const char* what, Site site);
+
+// For use inside Work::run: a read whose address depends on data, as in a gather. False if out of bounds.
+DEVVAL_SIM_API bool read_in_work(const Range& range);
+
+// Ids below kHardwareEvents are the chip's: the runtime reports a second set before the wait, a wait that
+// nothing sets, and a set left over when the block ends. The ids above are for queues, one to a buffer:
+// sets are counted, and may be left over.
+constexpr uint32_t kHardwareEvents = 8;
+constexpr uint32_t kEvents = kHardwareEvents + 64;
+
+DEVVAL_SIM_API void set_flag(Pipe from, Pipe to, uint32_t id, Site site);
+DEVVAL_SIM_API void wait_flag(Pipe from, Pipe to, uint32_t id, Site site);
+DEVVAL_SIM_API void pipe_barrier(Pipe pipe, Site site);
+
+// Drains every pipe and joins all blocks of the launch. Refuses a launch with more blocks than cores.
+DEVVAL_SIM_API void sync_all(Site site);
+
+// Flags between the blocks of a launch. `arrive` counts this block once `pipe` has done its earlier work;
+// `await` blocks the scalar unit until all `group_size` blocks of its group have arrived once more.
+// A block's group is block_index / group_size; 0 means all blocks.
+DEVVAL_SIM_API void cross_core_arrive(Pipe pipe, uint32_t id, uint32_t group_size, Site site);
+DEVVAL_SIM_API void cross_core_await(uint32_t id, Site site);
+
+// ---- The scalar unit
+
+// A load or store of UB or GM, as GetValue and SetValue make. One that is out of bounds is reported; the
+// load then gives zeros. Do not also dereference the pointer.
+DEVVAL_SIM_API void scalar_load(void* value, const void* address, uint32_t bytes, const char* what,
+                                Site site);
+DEVVAL_SIM_API void scalar_store(void* address, const void* value, uint32_t bytes, const char* what,
+                                 Site site);
+
+// Writes back the scalar cache's line at `address`, or with null the whole cache.
+DEVVAL_SIM_API void flush_cache(const void* address, Site site);
+
+// ---- UB buffers
+
+// Names a part of UB for findings, until the block ends. The name is copied.
+DEVVAL_SIM_API void name_ub(const void* address, uint32_t bytes, const char* name);
+
+// Fills a part of UB with poison, as InitBuffer should. It takes effect at once, outside the pipes. The
+// checker regards all of UB as uninitialised when a block starts.
+DEVVAL_SIM_API void poison_ub(void* address, uint32_t bytes);
+
+// Queues on `pipe` the news that a part of UB holds nothing of use, as after AllocTensor.
+DEVVAL_SIM_API void forget_ub(Pipe pipe, const void* address, uint32_t bytes);
+
+// ---- Findings and output
+
+enum class Kind : uint8_t {
+    kDataRace,
+    kStaleSignal,
+    kMissedSignal,
+    kSignalOverflow,
+    kDeadlock,
+    kCollectiveMismatch,
+    kOutOfBounds,
+    kMisaligned,
+    kUninitializedRead,
+    kUseAfterFree,
+    kSharedCacheLine,
+    kPipeSync,
+    kCaptureViolation,
+    kHardwareLimit,
+    kAssertion,
+};
+
+enum class Severity : uint8_t { kWarning, kError };
+
+struct Report {
+    Kind kind;
+    Severity severity;
+    const char* what;
+    Site site;
+    const char* hint = "";
+    const void* address = nullptr;  // With `bytes`, gives the finding its buffer and offset.
+    uint64_t bytes = 0;
+};
+
+// Reported with or without the checker. Repeats of one kind, site and format are folded.
+DEVVAL_SIM_API void report(const Report& report, const char* format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+// Ends the launch as a device exception does: its stream's next synchronisation fails. Report why first.
+[[noreturn]] DEVVAL_SIM_API void trap();
+
+// Writes to standard output. Each line is prefixed with the PE and the core, and written whole.
+DEVVAL_SIM_API void print(const char* text, size_t length);
+
+}  // namespace devval_sim

@@ -1,0 +1,46 @@
+"""The result of comparing one output with its golden."""
+
+from pydantic import BaseModel
+
+# Values that are not finite are the strings "nan", "inf" and "-inf".
+Value = bool | int | float | str
+
+
+class Mismatch(BaseModel):
+    linear_index: int
+    actual: Value
+    expected: Value
+
+
+class TensorVerdict(BaseModel):
+    """`element_count` elements were compared; `unchecked_count` more were masked in the golden."""
+
+    passed: bool
+    tensor_index: int = 0
+    element_count: int
+    unchecked_count: int = 0
+    mismatch_count: int = 0
+    nan_mismatch_count: int = 0
+    inf_mismatch_count: int = 0
+    max_abs_error: float = 0.0
+    max_rel_error: float = 0.0
+    first_mismatch: Mismatch | None = None
+
+
+class MismatchMap(BaseModel):
+    """Where in one output the mismatches lie.
+
+    `buckets` counts them in equal parts of the flat output, and `by_slice` in each PE's share of it (empty
+    where it does not divide). `never_written` still hold the poison, `stale` equal the previous loop's
+    golden, and `summary` says all this in a sentence.
+    """
+
+    tensor_index: int = 0
+    element_count: int
+    first_index: int
+    last_index: int
+    buckets: list[int]
+    by_slice: list[int] = []
+    never_written: int = 0
+    stale: int = 0
+    summary: str = ""

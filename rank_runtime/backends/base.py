@@ -1,0 +1,176 @@
+"""The seam between the rank loop and a device. Addresses, streams, events and graphs are plain integers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from devval.contracts.errors import CapabilityError
+from devval.contracts.findings import Finding
+from devval.contracts.kernels import BuildRequest, KernelLibrary
+from devval.contracts.plan import Machine, Seat
+from devval.contracts.tasks import Profiled
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Direction = Literal["to_device", "to_host", "on_device"]
+
+ALIGNMENT = 512
+
+
+class Device(ABC):
+    """One PE's device for one run. It owns all that it hands out until `close`, and raises `DeviceError`."""
+
+    stream: int
+    ffts: int = 0
+
+    @abstractmethod
+    def join(self, heap_bytes: int) -> None:
+        """Meet the other PEs and set up a symmetric heap of at least `heap_bytes`. Collective."""
+
+    @abstractmethod
+    def allocate(self, nbytes: int) -> int:
+        """Uninitialised device memory."""
+
+    @abstractmethod
+    def allocate_symmetric(self, nbytes: int) -> int:
+        """Uninitialised memory of the symmetric heap, aligned to `ALIGNMENT`. Collective."""
+
+    @abstractmethod
+    def allocate_pinned(self, nbytes: int) -> int:
+        """Host memory that `copy_async` may use."""
+
+    @abstractmethod
+    def upload(self, address: int, array: "NDArray[Any]") -> None:
+        """Copy a contiguous array to the device; done on return, and unordered with any stream."""
+
+    @abstractmethod
+    def download(self, array: "NDArray[Any]", address: int) -> None:
+        """Fill a contiguous array from the device; done on return, and unordered with any stream."""
+
+    @abstractmethod
+    def fill(self, address: int, byte: int, nbytes: int) -> None:
+        """Set every byte; done on return, and unordered with any stream."""
+
+    @abstractmethod
+    def copy_async(self, target: int, source: int, nbytes: int, direction: Direction, stream: int) -> None:
+        """Enqueue a copy; a host address must be pinned."""
+
+    @abstractmethod
+    def fill_async(self, address: int, byte: int, nbytes: int, stream: int) -> None:
+        """Enqueue setting every byte."""
+
+    @abstractmethod
+    def create_stream(self) -> int:
+        """A further stream."""
+
+    @abstractmethod
+    def create_event(self) -> int:
+        """An event that can be recorded again and again, during capture too."""
+
+    @abstractmethod
+    def record(self, event: int, stream: int) -> None:
+        """Mark the work enqueued on `stream` so far."""
+
+    @abstractmethod
+    def stream_wait(self, stream: int, event: int) -> None:
+        """Hold later work on `stream` until the marked work is done."""
+
+    @abstractmethod
+    def host_wait(self, event: int) -> None:
+        """Block until the marked work is done."""
+
+    @abstractmethod
+    def capture(self, step: Callable[[], object]) -> int:
+        """Call `step` with `self.stream` capturing in relaxed mode, and give the graph. Nothing runs."""
+
+    @abstractmethod
+    def replay(self, graph: int) -> None:
+        """Enqueue the graph on `self.stream`."""
+
+    @abstractmethod
+    def synchronize(self, stream: int) -> None:
+        """Block until `stream` is idle."""
+
+    @abstractmethod
+    def barrier(self) -> None:
+        """Block the host until every PE has called this."""
+
+    @abstractmethod
+    def barrier_async(self, stream: int) -> None:
+        """Enqueue a barrier of all PEs; it can be captured."""
+
+    @abstractmethod
+    def check_launch(self, launcher: str) -> None:
+        """Raise if the launcher just called, which may return nothing, left an error behind."""
+
+    @abstractmethod
+    def start_profiling(self, folder: Path) -> None:
+        """Record tasks from now on, into this PE's own empty folder."""
+
+    @abstractmethod
+    def stop_profiling(self) -> Profiled:
+        """Export and parse, leaving in the folder all that rank 0 should get. A failure is in the result."""
+
+    @abstractmethod
+    def close(self, *, orderly: bool) -> None:
+        """Release everything. Unless `orderly`, a peer may be dead: do nothing that waits for one."""
+
+    def name_buffer(self, address: int, nbytes: int, name: str) -> None:  # noqa: B027
+        """Give a range its name in findings, on a device that has a checker."""
+
+    def set_loop(self, loop: int) -> None:  # noqa: B027
+        """Label later work with its loop, on a device that has a checker."""
+
+    def take_findings(self) -> list[Finding]:
+        """Findings that the device holds and has not reported by itself; asked for after an error too."""
+        return []
+
+    def dump_graph(self, graph: int, path: Path) -> None:
+        """Write a description of a captured graph."""
+        raise CapabilityError("this backend cannot describe a captured graph")
+
+
+class Backend(ABC):
+    """A kind of device. Constructing one is cheap and loads no vendor library."""
+
+    # The name in reports, and the names of the matrix entries that allow this backend.
+    report_name: ClassVar[str]
+    matrix_names: ClassVar[tuple[str, ...]]
+    kernel_suffixes: ClassVar[tuple[str, ...]]
+    simulated: ClassVar[bool] = False
+    spans_hosts: ClassVar[bool] = True
+
+    def process_environment(self) -> dict[str, str]:
+        """Variables that a rank needs when its process starts, such as `LD_LIBRARY_PATH`."""
+        return {}
+
+    def seat_environment(self, seat: Seat) -> dict[str, str]:
+        """Variables that are set for this seat before `open`, or before its whole program starts."""
+        return {}
+
+    def survey(self) -> Machine | None:
+        """The chip and how many there are, or `CapabilityError`. Called in a process of its own.
+
+        Never called where `simulated`: the simulator is any chip, as often as needed.
+        """
+        return None
+
+    def get_ready(self, seat: Seat) -> None:  # noqa: B027
+        """Build whatever `open` needs; this time does not count towards the timeout."""
+
+    @abstractmethod
+    def build_kernels(self, request: BuildRequest, seat: Seat) -> KernelLibrary:
+        """A cached shared library, to be loaded after `open`."""
+
+    @abstractmethod
+    def build_program(self, request: BuildRequest, seat: Seat) -> Path:
+        """A cached executable."""
+
+    @abstractmethod
+    def open(self, seat: Seat) -> Device:
+        """Bind `seat.device`. A process opens one device at a time, but may serve several runs."""
+
+    def shut_down(self) -> None:  # noqa: B027
+        """Called once as the process ends, if its last run closed in order."""

@@ -1,0 +1,189 @@
+"""Comparing an output with its golden.
+
+A float passes if `abs(actual - golden) <= atol + rtol * abs(golden)`, evaluated in float64 whatever the
+tensor's dtype. NaN equals NaN, an infinity equals only itself, and integers and booleans are exact.
+"""
+
+import math
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from devval.contracts.case import Tolerance
+from devval.contracts.verdicts import Mismatch, TensorVerdict, Value
+
+Array = NDArray[Any]
+Indices = NDArray[np.intp]
+
+# Up to this size, copying both sides to bytes is quicker than one call of a NumPy function.
+SMALL_BYTES = 32 << 10
+# Equal bits are skipped a block at a time. The rest is judged in pieces whose temporaries fit a core's cache.
+BLOCK_BYTES = 512 << 10
+PIECE_ELEMENTS = 12 << 10
+
+
+@dataclass(frozen=True, slots=True)
+class Differences:
+    """One piece of an output whose bits differ from the golden's. `wrong` has the mismatches' indices."""
+
+    wrong: Indices
+    max_abs_error: float
+    max_rel_error: float
+
+
+def compare(actual: Array, expected: Array, tolerance: Tolerance) -> TensorVerdict:
+    """Judge `actual` against a golden of the same shape and dtype, whose masked elements are left out."""
+    if actual.shape != expected.shape or actual.dtype != expected.dtype:
+        raise ValueError(
+            f"cannot compare {actual.dtype}{list(actual.shape)} with {expected.dtype}{list(expected.shape)}"
+        )
+    if type(expected) is np.ndarray and actual.nbytes <= SMALL_BYTES and _same_bytes(actual, expected):
+        return TensorVerdict(passed=True, element_count=actual.size)
+
+    values = np.asarray(actual).reshape(-1)
+    golden, mask = unmask(expected)
+    unchecked = 0 if mask is None else int(np.count_nonzero(mask))
+    verdict = TensorVerdict(passed=True, element_count=golden.size - unchecked, unchecked_count=unchecked)
+    abs_error = rel_error = 0.0
+    for piece in differences(values, golden, mask, tolerance):
+        abs_error = max(abs_error, piece.max_abs_error)
+        rel_error = max(rel_error, piece.max_rel_error)
+        if piece.wrong.size:
+            _add_mismatches(verdict, values, golden, piece.wrong)
+    # JSON has no infinity, and the difference of two float64 values can overflow.
+    verdict.max_abs_error = min(abs_error, sys.float_info.max)
+    verdict.max_rel_error = min(rel_error, sys.float_info.max)
+    return verdict
+
+
+def unmask(expected: Array) -> tuple[Array, NDArray[np.bool_] | None]:
+    """A golden's flat values, and its flat mask if it has one."""
+    values = np.ascontiguousarray(expected).reshape(-1)
+    # Importing numpy.ma takes milliseconds, and a plain array has no need of it.
+    if type(expected) is np.ndarray or np.ma.getmask(expected) is np.ma.nomask:
+        return values, None
+    return values, np.ma.getmaskarray(expected).reshape(-1)
+
+
+def bits(values: Array) -> Array:
+    """The same memory as unsigned integers."""
+    return values.view(f"u{values.itemsize}")
+
+
+def is_float(values: Array) -> bool:
+    """True for bfloat16 too, which NumPy does not count among its floats."""
+    return values.dtype.kind not in "iub"
+
+
+def differences(
+    values: Array, golden: Array, mask: NDArray[np.bool_] | None, tolerance: Tolerance
+) -> Iterator[Differences]:
+    """Judge flat arrays piece by piece, in order, skipping what is equal bit for bit."""
+    value_bits, golden_bits = bits(values), bits(golden)
+    block_elements = BLOCK_BYTES // values.itemsize
+    for start in range(0, values.size, block_elements):
+        block = slice(start, start + block_elements)
+        differs = value_bits[block] != golden_bits[block]
+        if mask is not None:
+            differs &= ~mask[block]
+        count = np.count_nonzero(differs)
+        if count == 0:
+            continue
+        # Picking elements out costs more than judging them, unless they are few or some must be left out.
+        picked = np.flatnonzero(differs) if mask is not None or count < differs.size // 4 else None
+        left, right = values[block], golden[block]
+        if picked is not None:
+            left, right = left[picked], right[picked]
+        for offset in range(0, left.size, PIECE_ELEMENTS):
+            piece = slice(offset, offset + PIECE_ELEMENTS)
+            found = judge(left[piece], right[piece], tolerance)
+            wrong = found.wrong + offset if picked is None else picked[piece][found.wrong]
+            yield Differences(wrong + start, found.max_abs_error, found.max_rel_error)
+
+
+def judge(values: Array, golden: Array, tolerance: Tolerance) -> Differences:
+    """Apply the rule to two flat arrays that are not empty."""
+    with np.errstate(all="ignore"):
+        return _judge_floats(values, golden, tolerance) if is_float(values) else _judge_exact(values, golden)
+
+
+def _judge_floats(values: Array, golden: Array, tolerance: Tolerance) -> Differences:
+    left, right = _widen(values), _widen(golden)
+    error = left - right
+    np.abs(error, out=error)
+    magnitude = np.abs(right)
+    allowed = magnitude * tolerance.rtol
+    allowed += tolerance.atol
+    wrong = error > allowed
+    largest = float(error.max())
+    if not math.isfinite(largest):
+        special = np.flatnonzero(~(np.isfinite(left) & np.isfinite(right)))
+        left, right = left[special], right[special]
+        wrong[special] = (left != right) & ~(np.isnan(left) & np.isnan(right))
+        error[special] = magnitude[special] = 0
+        largest = float(error.max())
+    return Differences(wrong.nonzero()[0], largest, _largest_ratio(error, magnitude))
+
+
+def _judge_exact(values: Array, golden: Array) -> Differences:
+    if values.dtype.kind == "b":
+        # As bytes, so that poison in a boolean output equals neither True nor False.
+        values, golden = bits(values), bits(golden)
+    # Unsigned subtraction gives the exact distance even across the whole range of int64.
+    error = (bits(np.maximum(values, golden)) - bits(np.minimum(values, golden))).astype(np.float64)
+    wrong, largest = np.flatnonzero(values != golden), float(error.max())
+    return Differences(wrong, largest, _largest_ratio(error, np.abs(golden.astype(np.float64))))
+
+
+def _largest_ratio(error: NDArray[np.float64], magnitude: NDArray[np.float64]) -> float:
+    """The largest relative error, which is 0 where the golden is. Overwrites both arguments."""
+    if magnitude.min() == 0:
+        magnitude[magnitude == 0] = np.inf
+    return float(np.divide(error, magnitude, out=error).max())
+
+
+def _widen(values: Array) -> NDArray[np.float64]:
+    if values.dtype == np.float16:
+        # NumPy converts float16 in software, several times slower than a table does.
+        return _every_float16().take(bits(values), mode="wrap")
+    return values.astype(np.float64, copy=False)
+
+
+@cache
+def _every_float16() -> NDArray[np.float64]:
+    return np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float64)
+
+
+def _same_bytes(actual: Array, expected: Array) -> bool:
+    return actual.tobytes() == expected.tobytes()
+
+
+def _add_mismatches(verdict: TensorVerdict, values: Array, golden: Array, wrong: Indices) -> None:
+    verdict.mismatch_count += wrong.size
+    if is_float(values):
+        with np.errstate(invalid="ignore"):
+            left, right = _widen(values[wrong]), _widen(golden[wrong])
+        verdict.nan_mismatch_count += int(np.count_nonzero(np.isnan(left) != np.isnan(right)))
+        verdict.inf_mismatch_count += int(np.count_nonzero(np.isinf(left) | np.isinf(right)))
+    if verdict.passed:
+        index = int(wrong[0])
+        verdict.passed = False
+        verdict.first_mismatch = Mismatch(
+            linear_index=index, actual=element(values, index), expected=element(golden, index)
+        )
+
+
+def element(values: Array, index: int) -> Value:
+    """One element of a flat array, as a report holds it."""
+    if values.dtype.kind == "b":
+        byte = int(bits(values)[index])
+        return byte if byte > 1 else bool(byte)
+    if not is_float(values):
+        return int(values[index])
+    number = float(values[index])
+    return number if math.isfinite(number) else str(number)

@@ -1,0 +1,60 @@
+"""Choosing what an output holds before a loop, so that an element that nobody writes cannot pass."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from devval.contracts.case import Tolerance
+from devval.golden.compare import Array, bits, is_float, unmask
+
+# Repeated, this byte is a NaN in every float format.
+NAN_BYTE = 0xFF
+# Repeated, this one is large and finite in every float format.
+FINITE_BYTE = 0x7B
+# Patterns that integer results seldom hold, unlike 0 and -1.
+INTEGER_BYTES = (0xA5, 0x5A, 0xCD)
+
+_INFINITY_BITS = {"float16": 0x7C00, "bfloat16": 0x7F80}
+
+
+def choose_poison(expected: Array, tolerance: Tolerance) -> int | Array:
+    """A byte to fill the output with, or else a whole array: each element fails against `expected`.
+
+    That holds at any `tolerance`, because none lets NaN match a number or applies to integers.
+    """
+    golden, mask = unmask(expected)
+    if is_float(golden):
+        if not _has_nan(golden):
+            return NAN_BYTE
+        usual, other = NAN_BYTE, FINITE_BYTE
+        with np.errstate(invalid="ignore"):
+            clashes = _checked(np.isnan(golden), mask)
+        if not clashes.any():
+            return usual
+    else:
+        for usual in INTEGER_BYTES:
+            clashes = _checked(bits(golden) == repeated(usual, golden.itemsize), mask)
+            if not clashes.any():
+                return usual
+        other = INTEGER_BYTES[0]
+    poison = np.full_like(bits(golden), repeated(usual, golden.itemsize))
+    poison[clashes] = repeated(other, golden.itemsize)
+    return poison.view(golden.dtype).reshape(expected.shape)
+
+
+def repeated(byte: int, item_bytes: int) -> int:
+    """The bits of an element that is filled with `byte`."""
+    return int.from_bytes(bytes([byte]) * item_bytes)
+
+
+def _checked(found: NDArray[np.bool_], mask: NDArray[np.bool_] | None) -> NDArray[np.bool_]:
+    return found if mask is None else found & ~mask
+
+
+def _has_nan(golden: Array) -> bool:
+    if golden.size == 0:
+        return False
+    if golden.itemsize > 2:
+        return bool(np.isnan(golden.max()))
+    # NumPy's 16-bit float arithmetic is slow. A NaN's bits lie above those of the infinity of its sign.
+    infinity = _INFINITY_BITS[golden.dtype.name]
+    return bool(golden.view(np.int16).max() > infinity or golden.view(np.uint16).max() > infinity | 0x8000)

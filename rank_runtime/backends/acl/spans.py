@@ -1,0 +1,49 @@
+"""The cycle counts of a kernel's `SHMEMI_PROF_START` and `SHMEMI_PROF_END` spans."""
+
+import ctypes
+
+from devval.contracts.plan import Seat
+from devval.contracts.tasks import Span
+from devval.rank_runtime.backends.acl import abi
+from devval.rank_runtime.backends.acl.binding import Binding
+
+Totals = dict[tuple[int, int], tuple[int, int]]
+
+# The system counter's rate by architecture, as SHMEM's own printer has it.
+_CYCLES_PER_US = {"3510": 1000}
+_USUAL_CYCLES_PER_US = 50
+
+
+def span_environment(seat: Seat) -> dict[str, str]:
+    """SHMEM counts only on the PE that this variable names. Each process reads its own, so all can count."""
+    profiled = seat.run.profiled if seat.run.kind == "case" else False
+    return {"SHMEM_CYCLE_PROF_PE": str(seat.pe)} if profiled else {}
+
+
+def read_totals(acl: Binding) -> Totals:
+    """The count and cycles since SHMEM's init, for each block and frame that has run."""
+    counters = ctypes.POINTER(abi.ShmemCounters)()
+    if acl.has("aclshmemx_get_prof"):
+        acl.value("aclshmemx_get_prof", ctypes.byref(counters), False)
+    if not counters:
+        return {}
+    unused = bytes(abi.ShmemBlockCounters.ccount.size)
+    return {
+        (index, frame): (count, block.cycles[frame])
+        for index, block in enumerate(counters.contents.block_prof)
+        if bytes(block.ccount) != unused
+        for frame, count in enumerate(block.ccount)
+        if count
+    }
+
+
+def spans_between(before: Totals, after: Totals, arch: str) -> list[Span]:
+    cycles_per_us = _CYCLES_PER_US.get(arch, _USUAL_CYCLES_PER_US)
+    spans = []
+    for (block, frame), (count_after, cycles_after) in after.items():
+        count_before, cycles_before = before.get((block, frame), (0, 0))
+        count, cycles = count_after - count_before, cycles_after - cycles_before
+        if count > 0:
+            mean_us = cycles / count / cycles_per_us
+            spans.append(Span(block=block, frame=frame, count=count, cycles=cycles, mean_us=mean_us))
+    return spans

@@ -1,0 +1,100 @@
+"""The vendor's names for status codes, and what a user can do about the common ones."""
+
+REPEAT_INITIALIZE = 100002
+
+_CODES = {
+    "ACL_ERROR_": {
+        100000: "INVALID_PARAM",
+        100001: "UNINITIALIZE",
+        100002: "REPEAT_INITIALIZE",
+        100037: "REPEAT_FINALIZE",
+        100042: "PROF_ALREADY_RUN",
+        107032: "STREAM_CAPTURE_CONFLICT",
+        200000: "BAD_ALLOC",
+        500000: "INTERNAL_ERROR",
+        500005: "PROFILING_FAILURE",
+    },
+    "ACL_ERROR_RT_": {
+        107000: "PARAM_INVALID",
+        107001: "INVALID_DEVICEID",
+        107002: "CONTEXT_NULL",
+        107003: "STREAM_CONTEXT",
+        107004: "MODEL_CONTEXT",
+        107006: "EVENT_TIMESTAMP_INVALID",
+        107017: "INVALID_HANDLE",
+        107019: "WAIT_TIMEOUT",
+        107020: "TASK_TIMEOUT",
+        107023: "STREAM_ABORT",
+        107024: "CAPTURE_DEPENDENCY",
+        107025: "STREAM_UNJOINED",
+        107026: "MODEL_CAPTURED",
+        107027: "STREAM_CAPTURED",
+        107028: "EVENT_CAPTURED",
+        107029: "STREAM_NOT_CAPTURED",
+        107030: "CAPTURE_MODE_NOT_SUPPORT",
+        107031: "STREAM_CAPTURE_IMPLICIT",
+        107036: "STREAM_CAPTURE_UNMATCHED",
+        107037: "MODEL_RUNNING",
+        107038: "STREAM_CAPTURE_WRONG_THREAD",
+        107041: "CAPTURE_MODE_BLOCK_ASYNC",
+        207000: "FEATURE_NOT_SUPPORT",
+        207001: "MEMORY_ALLOCATION",
+        207004: "NO_DEVICE",
+        207007: "NO_EVENT_RESOURCE",
+        207008: "NO_STREAM_RESOURCE",
+        207009: "NO_NOTIFY_RESOURCE",
+        507000: "INTERNAL_ERROR",
+        507011: "MODEL_EXECUTE",
+        507014: "AICORE_TIMEOUT",
+        507015: "AICORE_EXCEPTION",
+        507033: "DEV_SETUP_ERROR",
+        507034: "VECTOR_CORE_TIMEOUT",
+        507035: "VECTOR_CORE_EXCEPTION",
+        507046: "STREAM_SYNC_TIMEOUT",
+        507047: "EVENT_SYNC_TIMEOUT",
+        507057: "SUSPECT_REMOTE_ERROR",
+        507899: "DRV_INTERNAL_ERROR",
+        507903: "STREAM_CAPTURE_INVALIDATED",
+    },
+    "ACLSHMEM_": {
+        -1: "INVALID_PARAM",
+        -2: "INVALID_VALUE",
+        -3: "SMEM_ERROR",
+        -4: "INNER_ERROR",
+        -5: "NOT_INITED",
+        -6: "BOOTSTRAP_ERROR",
+        -7: "TIMEOUT_ERROR",
+        -8: "MALLOC_FAILED",
+        -9: "DL_FUNC_FAILED",
+        -10: "INNER_TIMEOUT",
+        -11: "UNDER_API_UNLOAD",
+        -100: "NOT_SUPPORTED",
+    },
+    "ACLNN_ERR_": {
+        161001: "PARAM_NULLPTR",
+        161002: "PARAM_INVALID",
+        361001: "RUNTIME_ERROR",
+        561000: "INNER",
+        561002: "INNER_TILING_ERROR",
+        561003: "INNER_FIND_KERNEL_ERROR",
+        561103: "INNER_NULLPTR",
+        561107: "INNER_OPP_PATH_NOT_FOUND",
+        561112: "INNER_OPP_KERNEL_PKG_NOT_FOUND",
+    },
+}
+
+NAMES = {code: prefix + name for prefix, codes in _CODES.items() for code, name in codes.items()}
+
+HINTS = {
+    100042: "the process already runs under msprof; use either the wrapper or devval's own profiling",
+    107001: "check --device, --gnpus and ASCEND_RT_VISIBLE_DEVICES against `npu-smi info`",
+    107025: "every stream that the step forks must be joined to pe.stream again, with pe.wait",
+    107027: "a step is captured, so it must only enqueue work and never wait for it",
+    207001: "the device is out of memory; is another job using it?",
+    561107: "set ASCEND_OPP_PATH, as CANN's set_env.sh does",
+    561112: "install CANN's ops package for this chip",
+}
+
+
+def describe_status(status: int) -> str:
+    return f"{NAMES[status]} ({status})" if status in NAMES else f"status {status}"

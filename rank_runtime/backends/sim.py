@@ -1,0 +1,143 @@
+"""The simulator as a backend: the ACL device over our own library, with its checker and task records."""
+
+import ctypes
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from devval.contracts.kernels import BuildRequest, KernelLibrary
+from devval.contracts.plan import Seat
+from devval.contracts.tasks import SIMULATOR_CLOCK, Profiled, Role, Signal, Task, write_tasks
+from devval.rank_runtime.backends.acl import abi
+from devval.rank_runtime.backends.acl.binding import Binding, load_library
+from devval.rank_runtime.backends.acl.device import AclDevice
+from devval.rank_runtime.backends.acl.spans import span_environment
+from devval.rank_runtime.backends.base import Backend, Device
+from devval.simulator.control import Control
+from devval.simulator.settings import Settings
+
+_ROLES: dict[str, Role] = {"kernel": "kernel", "graph": "replay"}
+
+
+class SimBackend(Backend):
+    report_name = "ascendc_simulator"
+    matrix_names = ("ascendc_simulator", "ascendc_real_device")
+    kernel_suffixes = (".cpp", ".asc", ".cc")
+    simulated = True
+    spans_hosts = False
+
+    def seat_environment(self, seat: Seat) -> dict[str, str]:
+        settings = Settings(
+            job=seat.token,
+            pe=seat.pe,
+            n_pes=seat.run.n_pes,
+            profile=seat.run.profile,
+            checked=seat.run.checked,
+            seed=seat.run.seed,
+            skewed=seat.run.seed != 0,
+            events_fd=seat.events_fd,
+            patient=seat.run.gdb is not None,
+        )
+        return settings.environment() | span_environment(seat)
+
+    def get_ready(self, seat: Seat) -> None:
+        _library_path()
+
+    def build_kernels(self, request: BuildRequest, seat: Seat) -> KernelLibrary:
+        from devval.simulator.build import build_kernels
+
+        return build_kernels(request, seat.run.profile, checked=seat.run.checked, debug=_for_debugger(seat))
+
+    def build_program(self, request: BuildRequest, seat: Seat) -> Path:
+        from devval.simulator.build import build_program
+
+        return build_program(request, seat.run.profile, checked=seat.run.checked, debug=_for_debugger(seat))
+
+    def open(self, seat: Seat) -> Device:
+        library, acl = _runtime()
+        os.environ.update(self.seat_environment(seat))
+        acl.pe = seat.pe
+        acl.call("aclInit", None)
+        try:
+            return SimDevice(library, acl, seat)
+        except BaseException:
+            acl.value("aclFinalize")
+            raise
+
+
+class SimDevice(AclDevice):
+    """Each run is a whole aclInit to aclFinalize, which leaves the library as freshly loaded."""
+
+    def __init__(self, library: ctypes.CDLL, acl: Binding, seat: Seat) -> None:
+        self._library = library
+        self._control = Control(library)
+        super().__init__(acl, seat)
+
+    def name_buffer(self, address: int, nbytes: int, name: str) -> None:
+        self._control.name_buffer(address, nbytes, name)
+
+    def set_loop(self, loop: int) -> None:
+        self._control.set_loop(loop)
+
+    def operator_libraries(self) -> Sequence[ctypes.CDLL]:
+        return [self._library]
+
+    def _bind_shmem(self) -> None:
+        self.acl.bind([self._library], abi.SHMEM)
+
+    def _start_recording(self, folder: Path) -> None:
+        self._control.record_tasks(True)
+
+    def _stop_recording(self, folder: Path) -> Profiled:
+        records = self._control.take_tasks()
+        self._control.record_tasks(False)
+        return save_records(records, folder)
+
+    def _release(self) -> None:
+        super()._release()
+        self.acl.call("aclFinalize")
+
+    def _abandon(self) -> None:
+        # After a failure this never blocks, and it is what flushes the checker's last findings.
+        self.acl.value("aclFinalize")
+
+
+def save_records(records: Iterable[Mapping[str, Any]], folder: Path) -> Profiled:
+    """Leave the simulator's task records in `folder`, as any profiler's tasks are."""
+    write_tasks(folder, map(_as_task, records))
+    return Profiled(timing_source=SIMULATOR_CLOCK)
+
+
+def _as_task(record: Mapping[str, Any]) -> Task:
+    return Task(
+        name=record["name"],
+        kind=record["kind"],
+        role=_ROLES.get(record["kind"], "other"),
+        duration_us=(record["end_ns"] - record["start_ns"]) / 1000,
+        start_ns=record["start_ns"],
+        stream=record["stream"],
+        task_id=record["task_id"],
+        blocks=record["blocks"] or None,
+        loop=record["loop"],
+        signals=tuple(Signal(**signal) for signal in record.get("signals", ())),
+    )
+
+
+def _for_debugger(seat: Seat) -> bool:
+    return seat.run.gdb is not None
+
+
+@cache
+def _library_path() -> Path:
+    from devval.simulator.build import runtime_library
+
+    return runtime_library()
+
+
+@cache
+def _runtime() -> tuple[ctypes.CDLL, Binding]:
+    library, acl = load_library(_library_path()), Binding()
+    acl.bind([library], abi.ACL)
+    return library, acl

@@ -1,5 +1,7 @@
 """Reports made by hand, for tests of what shows them."""
 
+import statistics
+
 from devval.contracts.report import STATUS_OF_EXIT, Report, RunReport
 
 # Markup for rich, HTML, XML, a spreadsheet and a terminal, all at once.
@@ -44,6 +46,16 @@ def make_run(pes=2, loops=3, wrong=(), **fields):
         "rerun": f"devval run ring --pes {pes}",
     }
     return RunReport.model_validate(defaults | fields)
+
+
+def timed(samples, **fields):
+    """The `performance` of a run that took these times."""
+    summaries = {"p50": statistics.median(samples), "mean": statistics.fmean(samples)}
+    source = {"metric": "runner_wall_clock", "unit": "ms", "timing_source": "runner_wall_clock"}
+    tails = dict.fromkeys(("p90", "p95", "p99"), max(samples))
+    return {
+        "actual": {"samples": list(samples), "repeat": len(samples)} | summaries | tails | source | fields
+    }
 
 
 def make_report(*runs, **fields):

@@ -43,6 +43,16 @@ class Kernels:
         setattr(self, name, launcher)
         return launcher
 
+    def _unload(self) -> bool:
+        """Whether the library is really gone, and its static variables with it."""
+        ctypes.CDLL(None).dlclose(ctypes.c_void_p(self._handle._handle))
+        try:
+            still_there = ctypes.CDLL(str(self._library.path), mode=os.RTLD_NOW | os.RTLD_NOLOAD)
+        except OSError:
+            return True
+        ctypes.CDLL(None).dlclose(ctypes.c_void_p(still_there._handle))
+        return False
+
     def _launcher(self, name: str, declaration: Declaration | None) -> Callable[..., Any]:
         function = self._handle[name]
         returns = declaration.returns if declaration else "void"
@@ -57,6 +67,11 @@ class Kernels:
             return result
 
         return launch
+
+
+def unload_all(libraries: list[Kernels]) -> bool:
+    """Unload each, and say whether none stays in the process. One library may stand in the list twice."""
+    return all({kernels._library.path: kernels._unload() for kernels in libraries}.values())
 
 
 def _c_type(kind: str) -> Any:

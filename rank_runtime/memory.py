@@ -23,12 +23,20 @@ _GUARD_PATTERN = _GUARD.tobytes()
 class Memory:
     """Allocates named tensors and notices writes just outside them, on any backend."""
 
-    def __init__(self, device: Device, pe: int) -> None:
+    def __init__(self, device: Device, pe: int, heap_bytes: int) -> None:
+        self.joined = False
+        self._heap_bytes = heap_bytes
         self._device = device
         self._pe = pe
         self._names: Counter[str] = Counter()
         self._guards: dict[int, Tensor] = {}
         self._scratch = np.empty_like(_GUARD)
+
+    def join(self) -> None:
+        """Set up the symmetric heap, once. A case that never asks for it needs no SHMEM."""
+        if not self.joined:
+            self._device.join(self._heap_bytes)
+            self.joined = True
 
     def allocate(
         self, shape: Shape, dtype: np.dtype[Any], name: str, *, symmetric: bool = False, reserve: int = 0
@@ -40,6 +48,8 @@ class Memory:
         self._names[name] += 1
         if self._names[name] > 1:
             name = f"{name}#{self._names[name]}"
+        if symmetric:
+            self.join()
         allocate = self._device.allocate_symmetric if symmetric else self._device.allocate
         tensor = Tensor(allocate(nbytes + 2 * GUARD_BYTES) + GUARD_BYTES, shape, dtype, name)
         for guard in (tensor.address - GUARD_BYTES, tensor.address + nbytes):

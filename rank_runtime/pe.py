@@ -31,10 +31,15 @@ class PE:
         self.attrs = dict(rig.run.attrs)
         self.profile = rig.run.profile
         self.stream = Stream(rig.device.stream)
-        self.ffts = rig.device.ffts
         self.inputs = tuple(inputs)
         self.outputs = tuple(outputs)
         self._beside = (rig.run.case_dir / (rig.run.variant.program or "case.json")).parent
+
+    @property
+    def ffts(self) -> int:
+        """The address that SHMEM kernels pass to `util_set_ffts_config`."""
+        self.rig.memory.join()
+        return self.rig.device.ffts
 
     def kernels(
         self,
@@ -50,7 +55,7 @@ class PE:
         if not paths:
             raise TypeError("pe.kernels needs at least one source")
         if len(paths) == 1 and ".so" in paths[0].suffixes:
-            return Kernels(KernelLibrary(paths[0]), self.rig.device)
+            return self.rig.load(KernelLibrary(paths[0]))
         if isinstance(define, dict):
             define = [name if value is None else f"{name}={value}" for name, value in define.items()]
         request = BuildRequest(
@@ -60,7 +65,7 @@ class PE:
         )
         with self.rig.building():
             library = self.rig.backend.build_kernels(request, self.rig.seat)
-        return Kernels(library, self.rig.device)
+        return self.rig.load(library)
 
     def empty(self, shape: int | Sequence[int], dtype: DTypeLike = "uint8", name: str = "empty") -> Tensor:
         """Uninitialised device memory. `name` is what findings call it."""
@@ -108,6 +113,7 @@ class PE:
 
     def barrier(self, stream: Stream | None = None) -> None:
         """Enqueue a barrier of all PEs."""
+        self.rig.memory.join()
         self.rig.device.barrier_async(stream or self.stream)
 
     def new_stream(self) -> Stream:

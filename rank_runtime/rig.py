@@ -7,8 +7,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from devval.contracts.kernels import KernelLibrary
 from devval.contracts.plan import CaseRun, Seat
 from devval.rank_runtime.backends.base import Backend, Device
+from devval.rank_runtime.launchers import Kernels
 from devval.rank_runtime.memory import Memory
 from devval.rank_runtime.reporter import Reporter
 from devval.rank_runtime.tensors import Tensor
@@ -42,6 +44,7 @@ class Rig:
     reporter: Reporter
     host_inputs: Sequence[NDArray[Any]]
     magics: list[tuple[Tensor, Callable[[int], int]]] = field(default_factory=list)
+    libraries: list[Kernels] = field(default_factory=list)
     streams: list[int] = field(default_factory=list)
     poisoned: list[Tensor] = field(default_factory=list)
     inspectors: list[Callable[[LoopData], str | None]] = field(default_factory=list)
@@ -55,6 +58,11 @@ class Rig:
     def note(self, **keys: Any) -> None:
         """Set keys of the run's report, with JSON values. Where PEs disagree, the lowest PE's stand."""
         self.reporter.note(keys)
+
+    def load(self, library: KernelLibrary) -> Kernels:
+        """Load a library for this run only."""
+        self.libraries.append(Kernels(library, self.device))
+        return self.libraries[-1]
 
     def event_between(self, earlier: int, later: int) -> int:
         """The event that orders two streams; one for each pair, so that eager loops use up none."""

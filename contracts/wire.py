@@ -1,0 +1,243 @@
+"""The messages between ranks and rank 0. Each is one JSON frame; a `FileChunk` has a raw frame after it."""
+
+from enum import IntEnum
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, NonNegativeInt, TypeAdapter
+
+from devval.contracts.errors import ExitCode
+from devval.contracts.findings import Finding
+from devval.contracts.plan import Seat
+from devval.contracts.report import FailedCheck
+from devval.contracts.tasks import Profiled
+from devval.contracts.verdicts import TensorVerdict
+
+MAX_MESSAGE_BYTES = 4 << 20
+CHUNK_BYTES = 256 << 10
+MAX_FILE_BYTES = 64 << 30
+
+
+class Stage(IntEnum):
+    """Where a PE can stand, in the order in which it gets there."""
+
+    STARTING = 0
+    GENERATING_INPUTS = 1
+    OPENING_THE_DEVICE = 2
+    ALLOCATING = 3
+    RUNNING_BUILD = 4
+    WAITING_FOR_ALL_PES_TO_START = 5
+    COMPUTING_THE_REFERENCE = 6
+    WRITING_INPUTS = 7
+    ENQUEUING_THE_STEP = 8
+    WAITING_FOR_THE_DEVICE = 9
+    COMPARING = 10
+    EXPORTING_THE_PROFILE = 11
+    TEARING_DOWN = 12
+    RUNNING_THE_PROGRAM = 13
+
+
+class GatherAddress(BaseModel):
+    """Where rank 0 listens. A TCP `endpoint` needs the job's `secret`, from which CURVE's keys derive."""
+
+    endpoint: str
+    secret: str = ""
+
+
+class FromPe(BaseModel):
+    """A message about one PE in the run numbered `serial`."""
+
+    serial: NonNegativeInt
+    pe: NonNegativeInt
+
+
+class Check(FromPe):
+    kind: Literal["check"] = "check"
+    loop: NonNegativeInt
+    outputs: list[TensorVerdict]
+    failure: FailedCheck | None = None
+
+
+class Note(FromPe):
+    kind: Literal["note"] = "note"
+    keys: dict[str, Any]
+
+
+class Building(FromPe):
+    kind: Literal["building"] = "building"
+    active: bool
+
+
+class Found(FromPe):
+    """Findings with one `id` are repeats of each other."""
+
+    kind: Literal["finding"] = "finding"
+    id: str
+    finding: Finding
+
+
+class Measured(FromPe):
+    """Further wall-clock samples, or how profiling ended."""
+
+    kind: Literal["measured"] = "measured"
+    wall_ms: list[float] = []
+    profiled: Profiled | None = None
+
+
+class FileChunk(FromPe):
+    """`name` is relative to the run's folder."""
+
+    kind: Literal["chunk"] = "chunk"
+    name: str = Field(min_length=1, max_length=1024)
+    offset: int = Field(ge=0, le=MAX_FILE_BYTES)
+
+
+class Flushed(FromPe):
+    """The worker's last message of a run. `skipped` is why nothing was compared, where that is so."""
+
+    kind: Literal["flushed"] = "flushed"
+    skipped: str | None = None
+
+
+class Failed(FromPe):
+    """`secondary` marks an error that another PE's failure could have caused."""
+
+    kind: Literal["failed"] = "failed"
+    message: str
+    error_code: str
+    stage: str = "execution"
+    exit_code: Literal[2, 3, 4, 5] = ExitCode.FAILED.value
+    secondary: bool = False
+
+
+class Idle(FromPe):
+    """The worker has torn its run down. If `reusable`, the run left nothing behind in the process."""
+
+    kind: Literal["idle"] = "idle"
+    reusable: bool
+
+
+class Nondeterministic(FromPe):
+    kind: Literal["nondeterministic"] = "nondeterministic"
+
+
+class DeviceStanding(FromPe):
+    """The simulator's answer to a `Probe`."""
+
+    kind: Literal["standing"] = "standing"
+    waiting: bool
+    text: str = ""
+    awaits: list[int] = []
+
+
+class HostStanding(FromPe):
+    """The supervisor's answer to a `Probe`. `loop` is -1 before the first."""
+
+    kind: Literal["host_standing"] = "host_standing"
+    loop: int
+    stage: Stage
+    stopped: bool
+
+
+class Started(FromPe):
+    kind: Literal["started"] = "started"
+    pid: int
+    host: str
+
+
+class Output(FromPe):
+    kind: Literal["output"] = "output"
+    text: str
+
+
+class Exited(FromPe):
+    """`code` is negative for a signal. All that the worker wrote to its supervisor comes before this."""
+
+    kind: Literal["exited"] = "exited"
+    code: int
+    loop: int
+    stage: Stage
+
+
+class Joined(BaseModel):
+    """A supervisor's first message. Hosts with one `host_id` share sockets and files."""
+
+    kind: Literal["joined"] = "joined"
+    pe: NonNegativeInt
+    n_pes: int
+    host_id: str
+    device: int | None = None
+    agreement: str = ""
+
+
+class Leaving(BaseModel):
+    """A supervisor's last message, when it was told to stop by someone other than rank 0."""
+
+    kind: Literal["leaving"] = "leaving"
+    pe: NonNegativeInt
+    reason: str
+
+
+class ToWorker(BaseModel):
+    """A command for one PE of a crew: the set of workers that serves one run after another."""
+
+    crew: int
+    pe: int
+
+
+class Start(ToWorker):
+    """With `ship_files`, the PE is on another host: its files are sent to rank 0."""
+
+    kind: Literal["start"] = "start"
+    seat: Seat
+    ship_files: bool = False
+
+
+class Retire(ToWorker):
+    kind: Literal["retire"] = "retire"
+
+
+class Probe(ToWorker):
+    kind: Literal["probe"] = "probe"
+
+
+class Signal(ToWorker):
+    kind: Literal["signal"] = "signal"
+    number: int
+
+
+class Ping(BaseModel):
+    kind: Literal["ping"] = "ping"
+
+
+class Finish(BaseModel):
+    """The report is written: exit with its code."""
+
+    kind: Literal["finish"] = "finish"
+    exit_code: int
+    reason: str = ""
+
+
+Upward = (
+    Check
+    | Note
+    | Building
+    | Found
+    | Measured
+    | FileChunk
+    | Flushed
+    | Failed
+    | Idle
+    | Nondeterministic
+    | DeviceStanding
+    | HostStanding
+    | Started
+    | Output
+    | Exited
+    | Joined
+    | Leaving
+)
+Command = Start | Retire | Probe | Signal
+Downward = Command | Ping | Finish
+
+UPWARD: TypeAdapter[Upward] = TypeAdapter(Annotated[Upward, Field(discriminator="kind")])
+DOWNWARD: TypeAdapter[Downward] = TypeAdapter(Annotated[Downward, Field(discriminator="kind")])

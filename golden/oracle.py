@@ -1,0 +1,144 @@
+"""One PE's inputs and goldens, from a case's `gen_input.py` and `reference.py`."""
+
+import copy
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from devval.contracts.case import TensorSpec
+from devval.contracts.dtypes import numpy_dtype
+from devval.contracts.errors import CaseError
+from devval.contracts.paths import inside
+from devval.contracts.plan import CaseRun
+from devval.golden.scripts import Hook, load_script, script_function
+
+Array = NDArray[Any]
+
+# Pairs that hold the same bytes: NumPy itself has no bfloat16, and chips store a bool as a uint8.
+_SAME_BYTES = {("uint16", "bfloat16"), ("bool", "uint8"), ("uint8", "bool")}
+
+
+class Oracle:
+    """Calls the case's scripts no more often than their keywords require."""
+
+    def __init__(self, run: CaseRun, pe: int) -> None:
+        self._run = run
+        self._pe = pe
+        generator = load_script(inside(run.case_dir, "gen_input.py"))
+        reference = load_script(inside(run.case_dir, "reference.py"))
+        self._generate = Hook(script_function(generator, "generate_inputs"), 1)
+        self._reference = Hook(script_function(reference, "compute_reference"), len(run.case.inputs))
+        self._check = Hook(script_function(reference, "check"), 2) if hasattr(reference, "check") else None
+        self.fresh_inputs = "loop" in self._generate.keywords
+        self.fresh_goldens = self.fresh_inputs or "loop" in self._reference.keywords
+        self._pes = range(run.n_pes) if run.case.collective else [pe]
+        self._generated: dict[int, list[Array]] = {}
+        self._generated_loop = -1
+        self._goldens: list[Array] | None = None
+        self._returns_sequence = False
+
+    @property
+    def has_check(self) -> bool:
+        return self._check is not None
+
+    def inputs(self, loop: int, pe: int | None = None) -> list[Array]:
+        """A PE's inputs (by default this one's), contiguous and in their declared dtypes."""
+        generated = self._everyone(loop)[self._pe if pe is None else pe]
+        return [
+            self._as_input(index, spec, array)
+            for index, (spec, array) in enumerate(zip(self._run.case.inputs, generated, strict=True))
+        ]
+
+    def largest_input(self, index: int) -> int:
+        """The most bytes that one input has on any PE."""
+        return max(arrays[index].nbytes for arrays in self._everyone(0).values())
+
+    def goldens(self, loop: int) -> list[Array]:
+        """This PE's expected outputs; the same list again while nothing depends on the loop."""
+        if self._goldens is None or self.fresh_goldens:
+            by_input = zip(*self._everyone(loop).values(), strict=True)
+            result = self._reference(*map(self._for_reference, by_input), **self._keywords(self._pe, loop))
+            self._returns_sequence = isinstance(result, list | tuple)
+            arrays, specs = result if self._returns_sequence else [result], self._run.case.outputs
+            if len(arrays) != len(specs):
+                raise CaseError(f"compute_reference gave {len(arrays)} outputs; case.json has {len(specs)}")
+            self._goldens = [
+                self._as_golden(index, specs[index], array) for index, array in enumerate(arrays)
+            ]
+        return self._goldens
+
+    def check(self, loop: int, actual: list[Array], expected: list[Array]) -> object:
+        """What the case's own `check` returns; it gets copies, in the form that the reference has."""
+        assert self._check is not None
+        sides = ([array.copy() for array in side] for side in (actual, expected))
+        arguments = [side if self._returns_sequence else side[0] for side in sides]
+        return self._check(*arguments, **self._keywords(self._pe, loop))
+
+    def _keywords(self, pe: int, loop: int) -> dict[str, Any]:
+        run = self._run
+        attrs = copy.deepcopy(run.attrs) if run.attrs else {}
+        return {"pe": pe, "n_pes": run.n_pes, "loop": loop, "dtype": numpy_dtype(run.dtype), "attrs": attrs}
+
+    def _everyone(self, loop: int) -> dict[int, list[Array]]:
+        loop = loop if self.fresh_inputs else 0
+        if loop != self._generated_loop:
+            shared = None if "pe" in self._generate.keywords else self._generate_for(self._pe, loop)
+            self._generated = {pe: shared or self._generate_for(pe, loop) for pe in self._pes}
+            self._generated_loop = loop
+        return self._generated
+
+    def _generate_for(self, pe: int, loop: int) -> list[Array]:
+        result = self._generate(self._run.shape, **self._keywords(pe, loop))
+        specs = self._run.case.inputs
+        if result is None:
+            raise CaseError("generate_inputs returned None; return a list of arrays")
+        bare = isinstance(result, np.ndarray) and (len(specs) == 1 or result.ndim == 0)
+        arrays = [np.asarray(array) for array in ([result] if bare else result)]
+        if len(arrays) != len(specs):
+            raise CaseError(f"generate_inputs gave {len(arrays)} inputs; case.json has {len(specs)}")
+        for index, earlier in enumerate(self._generated.get(pe, ())):
+            if specs[index].inout:
+                arrays[index] = earlier
+            elif arrays[index].shape != earlier.shape:
+                shapes = f"{arrays[index].shape} in loop {loop}, but {earlier.shape} before"
+                raise CaseError(f"input {index} has shape {shapes}; a captured graph cannot follow that")
+        return arrays
+
+    def _for_reference(self, by_pe: tuple[Array, ...]) -> Array | list[Array]:
+        """Always a copy, since a reference may work in place."""
+        if not self._run.case.collective:
+            return by_pe[0].copy()
+        if len({array.shape for array in by_pe}) > 1:
+            return [array.copy() for array in by_pe]
+        return np.stack(by_pe)
+
+    def _as_input(self, index: int, spec: TensorSpec, array: Array) -> Array:
+        name = self._run.dtype_of(spec.dtype)
+        dtype, what = numpy_dtype(name), f"generate_inputs: input {index}"
+        if self._run.variant.kind in ("program", "operator"):
+            return _as_dtype(np.asarray(array, order="C"), name, what)
+        # Upstream writes the array raw, so only its size in bytes has to agree.
+        shape = self._run.shape_of(spec)
+        if array.nbytes != math.prod(shape) * dtype.itemsize:
+            raise CaseError(f"{what} is {array.dtype} {array.shape}, but case.json declares {name} {shape}")
+        return np.ascontiguousarray(array).reshape(-1).view(dtype).reshape(shape)
+
+    def _as_golden(self, index: int, spec: TensorSpec, value: object) -> Array:
+        what, shape = f"compute_reference: output {index}", self._run.shape_of(spec)
+        if value is None:
+            raise CaseError(f"{what} is None; return an array")
+        array = _as_dtype(np.asanyarray(value), self._run.dtype_of(spec.dtype), what)
+        if array.shape != shape and not (array.size == 1 == math.prod(shape)):
+            raise CaseError(f"{what} has shape {array.shape}, but case.json declares {shape}")
+        return array.reshape(shape)
+
+
+def _as_dtype(array: Array, name: str, what: str) -> Array:
+    dtype = numpy_dtype(name)
+    if array.dtype == dtype:
+        return array
+    if (array.dtype.name, name) in _SAME_BYTES:
+        return array.view(dtype) if name != "bool" else array != 0
+    raise CaseError(f"{what} is {array.dtype}, but case.json declares {name}; convert it with .astype")

@@ -1,0 +1,1 @@
+"""The ZeroMQ gather: rank 0 listens, and every worker and supervisor holds a link to it."""

@@ -1,0 +1,157 @@
+"""The process that runs a user's code: it serves one seat after another until its supervisor hangs up."""
+
+import ctypes
+import faulthandler
+import os
+import signal
+import sys
+import threading
+import traceback
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+from pydantic import BaseModel
+
+from devval.contracts.errors import DeviceError, DevvalError, ExitCode
+from devval.contracts.plan import CaseRun, Seat
+from devval.contracts.wire import Failed, GatherAddress, Idle, Stage
+from devval.rank_runtime.backends import load_backend
+from devval.rank_runtime.backends.base import Backend
+from devval.rank_runtime.case_seat import serve_case
+from devval.rank_runtime.debugger import under_gdb
+from devval.rank_runtime.gather.link import Link
+from devval.rank_runtime.position import Position
+from devval.rank_runtime.program_seat import serve_program
+from devval.rank_runtime.reporter import Reporter
+
+MAX_ERROR_CHARACTERS = 50_000
+
+_libc = ctypes.CDLL(None)
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _IOLBF = -1, -3, 1
+
+
+class Wiring(BaseModel):
+    """A worker's descriptors: seats come in as lines on `control`, and its fate goes out on `events`."""
+
+    control: int
+    events: int
+    position: int
+    gather: GatherAddress
+
+
+class Worker:
+    def __init__(self, wiring: Wiring) -> None:
+        self._wiring = wiring
+        self._position = Position(wiring.position)
+        self._link = Link(wiring.gather)
+        self._backend: Backend | None = None
+        self._in_debugger = False
+
+    def serve(self, debugged: Seat | None = None) -> NoReturn:
+        """Under gdb the worker is started again with its one seat, `debugged`."""
+        _prepare_process()
+        self._in_debugger = debugged is not None
+        with os.fdopen(self._wiring.control, "rb", closefd=False) as control:
+            seats = [debugged] if debugged else map(Seat.model_validate_json, control)
+            try:
+                for seat in seats:
+                    self._serve_seat(seat.model_copy(update={"events_fd": self._wiring.events}))
+                if self._backend:
+                    self._backend.shut_down()
+            except BaseException as error:
+                self._fail(seat, error)
+        self._exit(ExitCode.OK)
+
+    def _serve_seat(self, seat: Seat) -> None:
+        run = seat.run
+        reporter = Reporter(seat, self._link, self._position)
+        reporter.stand(Stage.STARTING)
+        self._backend = self._backend or load_backend(run.backend)
+        os.environ.update(self._backend.seat_environment(seat))
+        if not isinstance(run, CaseRun):
+            os.set_inheritable(self._wiring.events, True)
+            serve_program(seat, run, self._backend, reporter, self._link.close)
+        if run.gdb == seat.pe and not self._in_debugger:
+            self._restart_under_gdb(seat)
+        environment = dict(os.environ)
+        skipped, clean = serve_case(seat, run, self._backend, reporter)
+        reporter.flush(skipped)
+        clean = clean and threading.active_count() == 1 and environment == os.environ
+        self._tell(Idle(serial=seat.serial, pe=seat.pe, reusable=clean and run.gdb is None))
+
+    def _restart_under_gdb(self, seat: Seat) -> NoReturn:
+        wiring = self._wiring
+        for descriptor in (wiring.control, wiring.events, wiring.position):
+            os.set_inheritable(descriptor, True)
+        command = under_gdb([sys.executable, "-P", "-m", __name__])
+        os.environ.update(DEVVAL_WIRING=wiring.model_dump_json(), DEVVAL_SEAT=seat.model_dump_json())
+        os.execv(command[0], command)
+
+    def _fail(self, seat: Seat, error: BaseException) -> NoReturn:
+        """Report, and leave without teardown: its collective steps would wait for peers in vain."""
+        known = error if isinstance(error, DevvalError) else DevvalError("", error_code="exception")
+        if known is error:
+            message = str(error)
+        else:
+            message = _describe(error)
+            traceback.print_exception(error)
+        failed = Failed(
+            serial=seat.serial,
+            pe=seat.pe,
+            message=message[:MAX_ERROR_CHARACTERS].encode(errors="replace").decode(),
+            error_code=known.error_code,
+            stage=known.stage,
+            exit_code=known.exit_code.value,  # type: ignore[arg-type]
+            secondary=isinstance(error, DeviceError),
+        )
+        self._tell(failed)
+        self._exit(known.exit_code)
+
+    def _tell(self, message: Failed | Idle) -> None:
+        _flush_output()
+        os.write(self._wiring.events, message.model_dump_json().encode() + b"\n")
+
+    def _exit(self, code: int) -> NoReturn:
+        _flush_output()
+        self._link.close()
+        os._exit(code)
+
+
+def _prepare_process() -> None:
+    # Loops allocate and free the same large arrays; keeping the pages saves faulting them in each time.
+    _libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+    _libc.mallopt(_M_TRIM_THRESHOLD, 256 << 20)
+    _libc.setvbuf(ctypes.c_void_p.in_dll(_libc, "stdout"), None, _IOLBF, 0)
+    sys.stdout.reconfigure(line_buffering=True, errors="replace")  # type: ignore[union-attr]
+    np.random.seed()  # or forked workers would share the global generator's state
+    faulthandler.enable()
+    # When a run times out, SIGUSR1 asks Python where it stands and SIGUSR2 asks the simulator.
+    faulthandler.register(signal.SIGUSR1)
+    signal.signal(signal.SIGUSR2, signal.SIG_IGN)
+
+
+def _flush_output() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if not stream.closed:
+            stream.flush()
+    _libc.fflush(None)
+
+
+def _describe(error: BaseException) -> str:
+    """The exception, then its traceback from the user's first frame on."""
+    if isinstance(error, SystemExit):
+        return f"called exit({error.code!r}) before the run was over"
+    summary = traceback.TracebackException.from_exception(error)
+    ours = str(Path(__file__).parent.parent)
+    frames = list(summary.stack)
+    while frames and frames[0].filename.startswith(ours):
+        frames.pop(0)
+    shown = "".join(traceback.format_list(frames or list(summary.stack)[-3:])).rstrip()
+    return f"{''.join(summary.format_exception_only()).strip()}\nTraceback (most recent call last):\n{shown}"
+
+
+if __name__ == "__main__":
+    Worker(Wiring.model_validate_json(os.environ["DEVVAL_WIRING"])).serve(
+        Seat.model_validate_json(os.environ["DEVVAL_SEAT"])
+    )

@@ -1,0 +1,1 @@
+"""A fused operator's graph, lowered to the source of a kernel."""

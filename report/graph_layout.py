@@ -1,0 +1,51 @@
+"""Placing boxes and the arrows between them, with Graphviz's `dot`."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import pygraphviz
+
+POINTS_PER_INCH = 72
+# Past this, routing curves and straightening every edge would take dot many seconds.
+MAX_CAREFUL_EDGES = 400
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """In pixels, with y downwards: each box's centre, and each edge as an SVG path."""
+
+    width: float
+    height: float
+    centres: list[Point]
+    paths: list[str]
+
+
+@lru_cache(maxsize=64)
+def lay_out(sizes: tuple[Point, ...], edges: tuple[tuple[int, int], ...]) -> Layout:
+    """Boxes go to dot by number and size alone, so it never reads a user's text."""
+    if not sizes:
+        return Layout(0, 0, [], [])
+    graph = pygraphviz.AGraph(directed=True, ranksep=0.3, nodesep=0.22)
+    if len(edges) > MAX_CAREFUL_EDGES:
+        graph.graph_attr.update(splines="line", nslimit=2, nslimit1=2, mclimit=0.3, ranksep=0.8)
+    graph.node_attr.update(shape="box", fixedsize="true", label="")
+    graph.edge_attr.update(arrowhead="none")
+    for index, (width, height) in enumerate(sizes):
+        graph.add_node(index, width=width / POINTS_PER_INCH, height=height / POINTS_PER_INCH)
+    graph.add_edges_from(edges)
+    graph.layout("dot")
+
+    _, _, width, height = map(float, graph.graph_attr["bb"].split(","))
+
+    def point(text: str) -> Point:
+        x, y = map(float, text.split(","))
+        return round(x, 1), round(height - y, 1)
+
+    def path(spline: str) -> str:
+        start, *controls = ("{:g},{:g}".format(*point(text)) for text in spline.split())
+        return f"M{start}C{' '.join(controls)}"
+
+    centres = [point(graph.get_node(index).attr["pos"]) for index in range(len(sizes))]
+    return Layout(width, height, centres, [path(graph.get_edge(*edge).attr["pos"]) for edge in edges])

@@ -15,6 +15,7 @@ MAX_TASK_LINE_BYTES = 16 << 20
 
 # The `timing_source` of the simulator's records: when the host ran each task, which says nothing of a chip.
 SIMULATOR_CLOCK = "simulator_host_clock"
+SIMULATED_KIND = "simulated_"  # Starts the `kind` of each of them, so that the file says so by itself.
 EXPORT_FAILED = "profiler_export_failed"
 EXPORT_UNAVAILABLE = "profiler_export_unavailable"
 

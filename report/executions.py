@@ -29,7 +29,7 @@ class Executions:
 
 
 def split_executions(folder: Path, profiled: Profiled, repeat: int, names: Sequence[str] = ()) -> Executions:
-    """Exactly `repeat` samples from the tasks in `folder`, or an error. `names` selects kernels by substring."""
+    """Exactly `repeat` samples from the tasks in `folder`, or an error. `names` selects kernels."""
     executions = Executions(array("d"), array("d"))
     for group in _groups(folder, repeat):
         kernels = _without_harness(group, profiled.harness_barriers // repeat)

@@ -10,7 +10,7 @@ from devval.contracts.report import RunReport
 from devval.contracts.tasks import EXPORT_FAILED, EXPORT_UNAVAILABLE, SIMULATOR_CLOCK, Measurement, Profiled
 from devval.report.executions import Executions, split_executions
 from devval.report.kernels import describe_kernels
-from devval.report.statistics import summarize
+from devval.report.statistics import percentile, summarize
 from devval.report.timeline import write_timeline
 
 WALL_CLOCK = "runner_wall_clock"
@@ -20,6 +20,7 @@ SIMULATED_DURATION = "simulated_kernel_duration"
 
 SIMULATED = "simulated: the host's time to run the simulator, which says nothing of a chip"
 TIME_SLICED = "time-sliced: the PEs took turns on one device, so this says nothing of bandwidth"
+STRAGGLER_RATIO = 1.2
 LAUNCH_NOTES = ("tiling_time_us", "workspace_size", "block_dimension")
 
 Section = dict[str, Any]
@@ -55,6 +56,7 @@ def describe_performance(
         actual |= _profile_details(executions, profiles, source, folder)
         folders = {pe: profile_folder(folder, pe) for pe in executions}
         write_timeline(folder / "timeline.json", folders, timing_source=source, caveat=_caveat(report))
+    actual["notes"] = _notes(actual)
     if report.steps:
         actual["steps"] = _time_steps(report.steps, actual, executions)
     report.metric = actual["metric"]
@@ -147,6 +149,19 @@ def _caveat(report: RunReport) -> str:
     return SIMULATED if report.simulated else TIME_SLICED if report.time_sliced else ""
 
 
+def _notes(actual: Section) -> list[str]:
+    """Sentences to print beside the figures."""
+    if not actual["samples"]:
+        return []
+    if actual["caveat"]:
+        return [actual["caveat"]]
+    medians = sorted(entry["p50"] for entry in actual["per_pe"])
+    others = percentile(medians[:-1], 50) if medians[1:] else medians[0]
+    if others <= 0 or medians[-1] < STRAGGLER_RATIO * others:
+        return []
+    return [f"PE {actual['slowest_pe']} takes {medians[-1] / others:.2f}× the median of the other PEs"]
+
+
 def _identity(run: CaseRun, report: RunReport) -> Section:
     """What decides whether two runs' figures may be compared."""
     notes = report.model_extra or {}
@@ -210,7 +225,7 @@ def _profile_details(
 
 
 def _time_steps(steps: list[Section], actual: Section, executions: Mapping[int, Executions]) -> list[Section]:
-    """Give each step of a chain its kernels, in order. Wall-clock samples of a step are the chain's to take."""
+    """Give each step of a chain its kernels, in order. A step's wall-clock samples come from the chain."""
     counts = [int(step.setdefault("kernel_count", 1)) for step in steps]
     attributable = executions and all(len(own.by_position) == sum(counts) for own in executions.values())
     summaries = []

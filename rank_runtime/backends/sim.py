@@ -9,7 +9,7 @@ from typing import Any
 
 from devval.contracts.kernels import BuildRequest, KernelLibrary
 from devval.contracts.plan import Seat
-from devval.contracts.tasks import SIMULATOR_CLOCK, Profiled, Role, Signal, Task, write_tasks
+from devval.contracts.tasks import SIMULATED_KIND, SIMULATOR_CLOCK, Profiled, Role, Signal, Task, write_tasks
 from devval.rank_runtime.backends.acl import abi
 from devval.rank_runtime.backends.acl.binding import Binding, load_library
 from devval.rank_runtime.backends.acl.device import AclDevice
@@ -113,7 +113,7 @@ def save_records(records: Iterable[Mapping[str, Any]], folder: Path) -> Profiled
 def _as_task(record: Mapping[str, Any]) -> Task:
     return Task(
         name=record["name"],
-        kind=record["kind"],
+        kind=SIMULATED_KIND + record["kind"],
         role=_ROLES.get(record["kind"], "other"),
         duration_us=(record["end_ns"] - record["start_ns"]) / 1000,
         start_ns=record["start_ns"],

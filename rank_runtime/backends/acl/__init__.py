@@ -1,1 +1,1 @@
-"""The one binding of the vendor's C interface, and the device built on it: for CANN and the simulator alike."""
+"""The one binding of the vendor's C interface, and the device built on it, for CANN and the simulator."""

@@ -1,0 +1,1 @@
+"""Reading what msprof exports: CSV tables, JSON timelines and databases, of any release."""

@@ -1,0 +1,170 @@
+// The few operations from which the headers build SHMEM's typed calls. Where SHMEM has a call on both
+// sides, the operation serves both: called on the host, it runs as a kernel on SHMEM's own stream.
+#pragma once
+
+#include "devval_sim/device_abi.h"
+#include "host_device/shmem_common_types.h"
+
+namespace devval_sim::shmem {
+
+// The user's call, for findings. `what` is a string literal.
+struct Call {
+    const char* what;
+    Site site;
+};
+
+// kDefault is the engine that the attributes given to init choose for the peer.
+enum class Engine : uint8_t { kDefault, kMte, kSdma, kRoce, kUdma };
+
+enum class Direction : uint8_t { kPut, kGet };
+
+// `count` pieces of `bytes`, with strides from start to start.
+struct Shape {
+    uint64_t bytes;
+    uint32_t count = 1;
+    int64_t destination_stride = 0;
+    int64_t source_stride = 0;
+};
+
+// The UB through which MTE moves data from GM to GM. With no address, the configured default.
+struct Scratch {
+    void* address = nullptr;
+    uint32_t bytes = 0;
+    uint32_t event = 0;
+};
+
+struct Transfer {
+    Direction direction;
+    void* destination;
+    const void* source;
+    Shape shape;
+    int pe;
+    bool blocking = false;
+    Engine engine = Engine::kDefault;
+    Scratch scratch = {};
+};
+
+enum class Update : uint8_t { kFetch, kSet, kAdd, kAnd, kOr, kXor, kCompareSwap };
+
+// Values of every type travel as their bytes, in the low end of 64 bits.
+struct AtomicUpdate {
+    Update update;
+    void* address;
+    Element element;
+    uint64_t value;
+    uint64_t expected;
+    int pe;
+    bool fetches;
+    Engine engine;
+};
+
+enum class Quorum : uint8_t { kAll, kAny, kSome };
+
+// A condition on `count` adjacent words. A word whose `status` is not zero is left out.
+struct Condition {
+    const void* words;
+    Element element;
+    size_t count;
+    const int* status;
+    int comparison;
+    uint64_t value;
+    const void* values;  // One for each word, in place of `value`; may be null.
+    Quorum quorum;
+    size_t* indices;  // Filled for kSome.
+    bool blocking;
+};
+
+constexpr int kEveryPe = -1;
+
+#pragma GCC visibility push(default)
+
+// Never null; before init, its PE numbers are -1.
+aclshmem_device_host_state_t* state();
+void* translate(const void* address, int pe, Call call);
+int team_my_pe(int team);
+int team_size(int team);
+int team_translate(int source_team, int pe, int destination_team);
+int configure(Engine engine, uint64_t offset, uint32_t bytes, uint32_t event);
+
+void transfer(const Transfer& transfer, Call call);
+void put_with_signal(const Transfer& transfer, void* flag, uint64_t value, int operation, Call call);
+void put_value(void* address, uint64_t value, uint32_t bytes, int pe, Call call);
+uint64_t get_value(const void* address, uint32_t bytes, int pe, Call call);
+uint64_t update(const AtomicUpdate& update, Call call);
+void quiet(Engine engine, int pe, Call call);
+
+void signal(void* flag, int32_t value, int operation, int pe, Call call);
+// Gives 0 or 1 for kAll, an index or SIZE_MAX for kAny, and a count for kSome.
+size_t await(const Condition& condition, Call call);
+int32_t await_signal(const int32_t* flag, int comparison, int32_t value, Call call);
+
+// All blocks of the launch call it, on every PE of the team.
+void barrier(int team, bool completes_transfers, Call call);
+// One core of each PE calls it.
+void roce_barrier(int team, bool completes_transfers, Call call);
+// Joins the blocks of the launch without waiting for their pipes.
+void core_barrier(Call call);
+
+void profile_span(uint32_t id, bool start, Site site);
+
+#pragma GCC visibility pop
+
+// ---- For the typed calls
+
+template <typename T>
+inline uint64_t bits_of(T value) {
+    uint64_t bits = 0;
+    __builtin_memcpy(&bits, &value, sizeof(T));
+    return bits;
+}
+
+template <typename T>
+inline T value_of(uint64_t bits) {
+    T value;
+    __builtin_memcpy(static_cast<void*>(&value), &bits, sizeof(T));
+    return value;
+}
+
+template <typename T>
+struct ElementOf;
+
+#define DEVVAL_SHMEM_ELEMENT(TYPE, ELEMENT)                \
+    template <>                                            \
+    struct ElementOf<TYPE> {                               \
+        static constexpr Element value = Element::ELEMENT; \
+    }
+
+DEVVAL_SHMEM_ELEMENT(char, kInt8);
+DEVVAL_SHMEM_ELEMENT(int8_t, kInt8);
+DEVVAL_SHMEM_ELEMENT(uint8_t, kUint8);
+DEVVAL_SHMEM_ELEMENT(int16_t, kInt16);
+DEVVAL_SHMEM_ELEMENT(uint16_t, kUint16);
+DEVVAL_SHMEM_ELEMENT(int32_t, kInt32);
+DEVVAL_SHMEM_ELEMENT(uint32_t, kUint32);
+DEVVAL_SHMEM_ELEMENT(int64_t, kInt64);
+DEVVAL_SHMEM_ELEMENT(uint64_t, kUint64);
+DEVVAL_SHMEM_ELEMENT(float, kFloat);
+DEVVAL_SHMEM_ELEMENT(double, kDouble);
+
+// Every `stride`-th element, as iput and iget take them.
+inline Shape strided(size_t element_bytes, size_t count, ptrdiff_t destination_stride,
+                     ptrdiff_t source_stride) {
+    const auto bytes = static_cast<int64_t>(element_bytes);
+    return {element_bytes, static_cast<uint32_t>(count), destination_stride * bytes, source_stride * bytes};
+}
+
+}  // namespace devval_sim::shmem
+
+#define DEVVAL_SHMEM_FLAG_TYPES(EACH) \
+    EACH(float, float)                \
+    EACH(int8, int8_t)                \
+    EACH(int16, int16_t)              \
+    EACH(int32, int32_t)              \
+    EACH(int64, int64_t)              \
+    EACH(uint8, uint8_t)              \
+    EACH(uint16, uint16_t)            \
+    EACH(uint32, uint32_t)            \
+    EACH(uint64, uint64_t)            \
+    EACH(char, char)
+
+#define DEVVAL_SHMEM_HOST_TYPES(EACH) DEVVAL_SHMEM_FLAG_TYPES(EACH) EACH(double, double)

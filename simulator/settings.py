@@ -1,0 +1,59 @@
+"""How one PE's simulator is set up. It reads the environment, so a whole program needs no edits."""
+
+from dataclasses import dataclass
+
+from devval.contracts.profile import Profile
+
+_PREFIX = "DEVVAL_SIM_"
+
+TASKS_FILE_VARIABLE = f"{_PREFIX}TASKS_FILE"
+"""Names a file that gets one JSON line for each task of a whole program."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The simulator reads these at each `aclInit`.
+
+    job: a name unique to the run, by which its PEs find each other. If it is empty, they meet at SHMEM's
+        `ip_port` instead.
+    checked: track happens-before, and run the devices in an order that `seed` repeats.
+    skewed: let some PEs and cores fall far behind, and vary when transfers land.
+    events_fd: where findings go as JSON lines; without it they go to standard error.
+    patient: no wait times out, as a debugger needs.
+    """
+
+    job: str
+    pe: int
+    n_pes: int
+    profile: Profile
+    checked: bool = True
+    seed: int = 0
+    skewed: bool = False
+    events_fd: int | None = None
+    patient: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.pe < self.n_pes:
+            raise ValueError(f"PE {self.pe} is not one of {self.n_pes}")
+
+    def environment(self) -> dict[str, str]:
+        """Every variable, so that nothing of an earlier run in this process stays in force."""
+        chip = self.profile.chip
+        values: dict[str, object] = {
+            "JOB": self.job,
+            "PE": self.pe,
+            "N_PES": self.n_pes,
+            "CHECKED": int(self.checked),
+            "SEED": self.seed % 2**63,
+            "SKEWED": int(self.skewed),
+            "EVENTS_FD": -1 if self.events_fd is None else self.events_fd,
+            "PATIENT": int(self.patient),
+            "SOC": self.profile.soc_version or self.profile.profile,
+            "ARCH": chip.arch,
+            "VECTOR_CORES": chip.vector_cores,
+            "CUBE_CORES": chip.cube_cores,
+            "UB_BYTES": chip.ub_bytes,
+            "CACHE_LINE_BYTES": chip.cache_line_bytes,
+            "MEMORY_BYTES": chip.memory_bytes,
+        }
+        return {_PREFIX + name: str(value) for name, value in values.items()}

@@ -1,7 +1,7 @@
 """Dividing one PE's profiled kernels among its timed executions."""
 
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,6 +39,15 @@ def split_executions(folder: Path, profiled: Profiled, repeat: int, names: Seque
             raise _error(f"no kernel {wanted}; the profiler saw {_names(Counter(map(_name, group)))}")
         _add(executions, chosen)
     return executions
+
+
+def gather_kernels(folder: Path) -> dict[str, KernelFigures]:
+    """Every kernel in `folder`, for a program whose executions devval does not know."""
+    kernels: defaultdict[str, KernelFigures] = defaultdict(KernelFigures)
+    for task in _kernels(folder):
+        if task.duration_us >= 0:
+            kernels[_name(task)].add(task)
+    return kernels
 
 
 def _kernels(folder: Path) -> Iterator[Task]:

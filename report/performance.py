@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from devval.contracts.errors import CapabilityError, DevvalError
-from devval.contracts.plan import CaseRun
+from devval.contracts.plan import CaseRun, ProgramRun
 from devval.contracts.report import RunReport
 from devval.contracts.tasks import EXPORT_FAILED, EXPORT_UNAVAILABLE, SIMULATOR_CLOCK, Measurement, Profiled
-from devval.report.executions import Executions, split_executions
-from devval.report.kernels import describe_kernels
+from devval.report.executions import Executions, gather_kernels, split_executions
+from devval.report.kernels import KernelFigures, describe_kernels
 from devval.report.statistics import percentile, summarize
 from devval.report.timeline import write_timeline
 
@@ -34,7 +34,7 @@ def describe_performance(
     Each PE's profiler folder is `folder/profile/pe<N>`. Where device timing was asked for and is missing,
     the report says so, and then an error is raised.
     """
-    profiles = {pe: measured.profiled for pe, measured in sorted(measurements.items()) if measured.profiled}
+    profiles = _profiles(measurements)
     executions: dict[int, Executions] = {}
     trouble = None
     if run.profiled and (profiles or report.passed):
@@ -43,7 +43,7 @@ def describe_performance(
         except DevvalError as error:
             trouble = error
     source = next(iter(profiles.values())).timing_source if executions else WALL_CLOCK
-    flags = _profiler_flags(run, bool(executions), trouble)
+    flags = _profiler_flags(run.profiled, bool(executions), trouble)
     wall = _timing(WALL_CLOCK, "ms", WALL_CLOCK, _wall_samples(run, measurements))
     kernel = _kernel_timing(executions, source)
     chosen = wall
@@ -53,9 +53,9 @@ def describe_performance(
     actual = flags | _identity(run, report) | chosen | {"metrics": {WALL_CLOCK: wall}}
     if executions:
         actual["metrics"][kernel["metric"]] = kernel
-        actual |= _profile_details(executions, profiles, source, folder)
-        folders = {pe: profile_folder(folder, pe) for pe in executions}
-        write_timeline(folder / "timeline.json", folders, timing_source=source, caveat=_caveat(report))
+        kernels = {pe: own.kernels for pe, own in executions.items()}
+        actual |= _execution_details(executions, profiles, source)
+        actual |= _kernel_details(kernels, source, _caveat(report), folder)
     actual["notes"] = _notes(actual)
     if report.steps:
         actual["steps"] = _time_steps(report.steps, actual, executions)
@@ -71,22 +71,54 @@ def describe_performance(
         report.warnings.append(f"no profile was collected: {trouble}")
 
 
+def describe_program(
+    run: ProgramRun, report: RunReport, measurements: Mapping[int, Measurement], folder: Path
+) -> None:
+    """The same for a whole program under msprof, which has figures for each kernel but no samples."""
+    if run.tool != "msprof":
+        return
+    profiles = _profiles(measurements)
+    try:
+        kernels = {pe: gather_kernels(_arrived(pe, profiles, folder)) for pe in range(run.n_pes)}
+    except DevvalError as trouble:
+        flags = _profiler_flags(True, False, trouble) | {"timing_source": EXPORT_UNAVAILABLE}
+        report.performance = {"actual": flags, "status": "not_applicable"}
+        if trouble.error_code != EXPORT_UNAVAILABLE or run.profile.profiler == "required":
+            raise
+        report.warnings.append(f"no profile was collected: {trouble}")
+        return
+    source = profiles[0].timing_source
+    labels = {"timing_source": source, "simulated": report.simulated, "caveat": _caveat(report)}
+    details = _kernel_details(kernels, source, _caveat(report), folder)
+    report.performance = {"actual": _profiler_flags(True, True, None) | labels | details}
+
+
 def profile_folder(run_folder: Path, pe: int) -> Path:
     return run_folder / "profile" / f"pe{pe}"
+
+
+def _profiles(measurements: Mapping[int, Measurement]) -> dict[int, Profiled]:
+    return {pe: measured.profiled for pe, measured in sorted(measurements.items()) if measured.profiled}
+
+
+def _arrived(pe: int, profiles: Mapping[int, Profiled], folder: Path) -> Path:
+    """The folder of this PE's tasks, or the error that the PE met instead."""
+    if (profiled := profiles.get(pe)) is None:
+        raise DevvalError(f"PE {pe}: no profile arrived", error_code=EXPORT_FAILED, stage="profiler")
+    if profiled.error_code:
+        kind = CapabilityError if profiled.error_code == EXPORT_UNAVAILABLE else DevvalError
+        message = profiled.message if profiled.message.startswith("PE ") else f"PE {pe}: {profiled.message}"
+        raise kind(message, error_code=profiled.error_code, stage="profiler")
+    return profile_folder(folder, pe)
 
 
 def _split_all(run: CaseRun, profiles: Mapping[int, Profiled], folder: Path) -> dict[int, Executions]:
     executions = {}
     for pe in range(run.n_pes):
-        profiled = profiles.get(pe) or Profiled(
-            timing_source=EXPORT_UNAVAILABLE, error_code=EXPORT_FAILED, message="no profile arrived"
-        )
-        if profiled.error_code:
-            kind = CapabilityError if profiled.error_code == EXPORT_UNAVAILABLE else DevvalError
-            raise kind(f"PE {pe}: {profiled.message}", error_code=profiled.error_code, stage="profiler")
+        own = _arrived(pe, profiles, folder)
         try:
             executions[pe] = split_executions(
-                profile_folder(folder, pe), profiled, run.repeat or 1, run.variant.kernel_names or ()
+                own, profiles[pe], run.repeat or 1, run.variant.kernel_names or ()
             )
         except DevvalError as error:
             raise DevvalError(f"PE {pe}: {error}", error_code=error.error_code, stage="profiler") from error
@@ -100,10 +132,10 @@ def _is_fatal(run: CaseRun, trouble: DevvalError) -> bool:
     return trouble.error_code != EXPORT_UNAVAILABLE or run.metric == DEVICE_DURATION or required
 
 
-def _profiler_flags(run: CaseRun, collected: bool, trouble: DevvalError | None) -> Section:
+def _profiler_flags(requested: bool, collected: bool, trouble: DevvalError | None) -> Section:
     available = collected or (trouble is not None and trouble.error_code != EXPORT_UNAVAILABLE)
     flags: Section = {
-        "profiler_requested": run.profiled,
+        "profiler_requested": requested,
         "profiler_tool_available": available,
         "tool_available": available,
         "profiler_collected": collected,
@@ -196,31 +228,43 @@ def _declared(run: CaseRun, report: RunReport, flags: Section, actual: Section) 
     }
 
 
-def _profile_details(
-    executions: Mapping[int, Executions], profiles: Mapping[int, Profiled], source: str, folder: Path
+def _kernel_details(
+    kernels: Mapping[int, dict[str, KernelFigures]], source: str, caveat: str, folder: Path
 ) -> Section:
-    by_pe = {pe: describe_kernels(own.kernels) for pe, own in executions.items()}
-    kernels: dict[str, Section] = {}
+    """Each kernel's figures on the PE where it is slowest. Writes the timeline too."""
+    by_pe = {pe: describe_kernels(own) for pe, own in kernels.items()}
+    merged: dict[str, Section] = {}
     for name in dict.fromkeys(name for described in by_pe.values() for name in described):
         medians = {pe: described[name]["median_us"] for pe, described in by_pe.items() if name in described}
         slowest = max(medians, key=medians.__getitem__)
         per_pe = [{"pe": pe, "median_us": median} for pe, median in medians.items()]
-        kernels[name] = by_pe[slowest][name] | {"slowest_pe": slowest, "per_pe": per_pe}
-    spans = {pe: own.span_us for pe, own in executions.items()}
+        merged[name] = by_pe[slowest][name] | {"slowest_pe": slowest, "per_pe": per_pe}
+    timeline = folder / "timeline.json"
+    write_timeline(
+        timeline, {pe: profile_folder(folder, pe) for pe in by_pe}, timing_source=source, caveat=caveat
+    )
     return {
-        "kernel_count": max(own.kernel_count for own in executions.values()),
-        "kernels": kernels,
-        "per_replay": _timing("first_start_to_last_end", "us", source, spans),
-        "shmem_spans": [
-            {"pe": pe, **span.model_dump()} for pe, own in profiles.items() for span in own.spans
-        ],
+        "kernels": merged,
         "profiler_collect_dir": str(profile_folder(folder, 0).parent),
         "profiler_output_dir": str(profile_folder(folder, 0)),
         "raw_kernel_activity": [
             {"name": name, "count": figures["count"], "total_us": figures["total_us"]}
             for name, figures in by_pe[0].items()
         ],
-        "timeline": str(folder / "timeline.json"),
+        "timeline": str(timeline),
+    }
+
+
+def _execution_details(
+    executions: Mapping[int, Executions], profiles: Mapping[int, Profiled], source: str
+) -> Section:
+    spans = {pe: own.span_us for pe, own in executions.items()}
+    return {
+        "kernel_count": max(own.kernel_count for own in executions.values()),
+        "per_replay": _timing("first_start_to_last_end", "us", source, spans),
+        "shmem_spans": [
+            {"pe": pe, **span.model_dump()} for pe, own in profiles.items() for span in own.spans
+        ],
     }
 
 

@@ -1,0 +1,5 @@
+"""Ascend cards, through CANN and SHMEM."""
+
+from devval.rank_runtime.backends.ascend.backend import AscendBackend
+
+__all__ = ["AscendBackend"]

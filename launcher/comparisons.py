@@ -106,7 +106,9 @@ def _item(pair: Pair, case: Case) -> dict[str, Any]:
 
 def _summary(run: RunReport) -> dict[str, Any]:
     """A run without its bulk, which stands once already in `runs`."""
-    return run.model_dump(mode="json", exclude={"checks": {"grid"}, "performance": {"actual": {"per_pe"}}})
+    return run.model_dump(
+        mode="json", exclude={"checks": {"grid"}, "performance": {"actual": {"per_pe", "metrics"}}}
+    )
 
 
 def _save(item: dict[str, Any], output_dir: Path, written: set[Path]) -> None:

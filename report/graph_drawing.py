@@ -47,10 +47,13 @@ class Box:
     place: list[float] = field(default_factory=list)
 
 
-def draw(function: Function) -> dict[str, Any]:
-    """Boxes begin with the operations, in program order. An edge is `[from, to, SVG path]`."""
+def draw(function: Function, block_names: dict[str, str]) -> dict[str, Any]:
+    """Boxes begin with the operations, in program order. An edge is `[from, to, SVG path]`.
+
+    `block_names` says, by hash, what the page calls each block.
+    """
     operations = _within_limit(function.operations)
-    boxes = [_operation_box(operation) for operation in operations]
+    boxes = [_operation_box(operation, block_names) for operation in operations]
     edges = _connect(function, operations, boxes)
     drawn = sorted({index for edge in edges for index in edge})
     if not drawn:
@@ -126,7 +129,7 @@ def _within_limit(operations: list[Operation]) -> list[Operation]:
     return [operations[index] for index in sorted(kept)]
 
 
-def _operation_box(operation: Operation) -> Box:
+def _operation_box(operation: Operation, block_names: dict[str, str]) -> Box:
     attributes = operation.op_attr or {}
     # The file's name alone, so that a page can be passed on without its author's folders.
     source = f"{PurePath(operation.file).name}:{operation.line}" if operation.file else None
@@ -137,7 +140,7 @@ def _operation_box(operation: Operation) -> Box:
         "estimated cycles": None if operation.latency is None else f"{operation.latency:g}",
         "block": operation.calleehash,
     }
-    labels = _labels(operation.opcode, attributes.get("name"))
+    labels = _labels(operation.opcode, block_names.get(operation.calleehash or "", attributes.get("name")))
     kind = "call" if operation.calleehash else "operation"
     return Box(kind, labels, _details(details | attributes), operation.calleehash)
 

@@ -8,6 +8,8 @@ import pygraphviz
 POINTS_PER_INCH = 72
 # Past this, routing curves and straightening every edge would take dot many seconds.
 MAX_CAREFUL_EDGES = 400
+MAX_ASPECT = 5
+SCREEN_PIXELS = 1400
 
 Point = tuple[float, float]
 
@@ -27,7 +29,17 @@ def lay_out(sizes: tuple[Point, ...], edges: tuple[tuple[int, int], ...]) -> Lay
     """Boxes go to dot by number and size alone, so it never reads a user's text."""
     if not sizes:
         return Layout(0, 0, [], [])
-    graph = pygraphviz.AGraph(directed=True, ranksep=0.3, nodesep=0.22)
+    downwards = _run_dot(sizes, edges, "TB")
+    if downwards.width < MAX_ASPECT * downwards.height or downwards.width < SCREEN_PIXELS:
+        return downwards
+    # Many tasks side by side, such as one call for each core, read better as a list than as a strip.
+    return _run_dot(sizes, edges, "LR")
+
+
+def _run_dot(sizes: tuple[Point, ...], edges: tuple[tuple[int, int], ...], direction: str) -> Layout:
+    graph = pygraphviz.AGraph(
+        directed=True, rankdir=direction, ranksep=0.3 if direction == "TB" else 0.7, nodesep=0.22
+    )
     if len(edges) > MAX_CAREFUL_EDGES:
         graph.graph_attr.update(splines="line", nslimit=2, nslimit1=2, mclimit=0.3, ranksep=0.8)
     graph.node_attr.update(shape="box", fixedsize="true", label="")

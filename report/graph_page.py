@@ -22,14 +22,15 @@ CAPTURED_DESCRIPTION = "The tasks that were captured once and replayed in every 
 
 
 def write_graph_page(dump_dir: Path, target: Path) -> None:
-    """Draw a dump in PyPTO's format. Each view has a link: `#tensor`, `#tile`, `#block`, `#execute` and so on."""
+    """Draw a dump in PyPTO's format. Each view has a link, such as `#tile` or `#swimlane`."""
     dump = Dump(dump_dir)
+    blocks = {each.function.hash: f"Block {number}" for number, each in enumerate(dump.final(Stage.BLOCK))}
     views = []
     for stage, description in STAGE_DESCRIPTIONS.items():
         if final := dump.final(stage):
-            views.append(_view(stage.name.lower(), description, final, dump.passes(stage)))
+            views.append(_view(stage.name.lower(), description, final, dump.passes(stage), blocks))
     if captured := dump.captured():
-        views.append(_view("captured", CAPTURED_DESCRIPTION, captured, []))
+        views.append(_view("captured", CAPTURED_DESCRIPTION, captured, [], blocks))
     if not views:
         raise CaseError(
             f"{dump_dir}: holds no graphs: neither Pass_* folders, program.json nor captured_graph.json"
@@ -40,12 +41,14 @@ def write_graph_page(dump_dir: Path, target: Path) -> None:
     write_page("graph", target, scripts, data, title=dump_dir.resolve().name)
 
 
-def _view(name: str, description: str, final: list[Snapshot], passes: list[Snapshot]) -> dict[str, Any]:
+def _view(
+    name: str, description: str, final: list[Snapshot], passes: list[Snapshot], blocks: dict[str, str]
+) -> dict[str, Any]:
     """The final graphs, and then what each pass that changed one made of it."""
-    graphs = [_graph(snapshot, final=True) for snapshot in final[:MAX_FUNCTIONS]]
+    graphs = [_graph(snapshot, blocks, final=True) for snapshot in final[:MAX_FUNCTIONS]]
     previous: dict[str, Any] = {}
     for snapshot in passes:
-        graph = _graph(snapshot, final=False)
+        graph = _graph(snapshot, blocks, final=False)
         looks = [box["labels"] for box in graph["boxes"]], graph["edges"]
         if previous.get(graph["name"]) != looks:
             graphs.append(graph)
@@ -55,7 +58,7 @@ def _view(name: str, description: str, final: list[Snapshot], passes: list[Snaps
     return {"name": name, "description": description, "graphs": graphs}
 
 
-def _graph(snapshot: Snapshot, *, final: bool) -> dict[str, Any]:
+def _graph(snapshot: Snapshot, blocks: dict[str, str], *, final: bool) -> dict[str, Any]:
     function = snapshot.function
     names = {"name": printable(function.func_magicname), "moment": printable(snapshot.moment)}
-    return draw(function) | names | {"hash": function.hash, "final": final}
+    return draw(function, blocks) | names | {"hash": function.hash, "final": final}

@@ -22,7 +22,7 @@ def grid_lines(grid: Sequence[str]) -> list[Line]:
     step = -(-loops // MAX_COLUMNS)
     alike: dict[str, list[int]] = {}
     for pe, row in enumerate(grid):
-        alike.setdefault(_fold(row.ljust(loops, MISSING), step), []).append(pe)
+        alike.setdefault(fold(row.ljust(loops, MISSING), step), []).append(pe)
     worst_first = sorted(alike, key=lambda row: (FAILED not in row, MISSING not in row))
     labels = {row: _label(alike[row]) for row in sorted(worst_first[:MAX_ROWS], key=alike.__getitem__)}
     width = max(map(len, labels.values())) + 2
@@ -39,7 +39,8 @@ def grid_lines(grid: Sequence[str]) -> list[Line]:
     return lines
 
 
-def _fold(row: str, step: int) -> str:
+def fold(row: str, step: int) -> str:
+    """The worst mark of every `step` loops."""
     return "".join(_worst(row[start : start + step]) for start in range(0, len(row), step))
 
 

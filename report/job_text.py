@@ -74,7 +74,7 @@ def comparison_lines(report: Report) -> list[Line]:
 
 
 def job_verdict(report: Report) -> str:
-    if report.exit_code or not report.complete:
+    if report.exit_code or not report.complete or any(map(has_failed, report.runs)):
         return "FAILED"
     return "PASSED" if any(run.passed for run in report.runs) else "DONE"
 

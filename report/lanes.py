@@ -10,12 +10,14 @@ from devval.contracts.errors import CaseError
 from devval.contracts.jsonfile import read_json
 from devval.report.text import printable
 
-MAX_TRACE_BYTES = 256 << 20
+MAX_TRACE_BYTES = 128 << 20
 MAX_BARS = 50_000
 
 Event = dict[str, Any]
 LaneKey = tuple[str, str]
 
+# A process's name may end in a caveat, which the page says once instead of in every lane.
+_REMARK = re.compile(r" \(.{20,}\)$")
 _BLOCK_HASH = re.compile(r"leafHash:\s*(\d+)")
 
 
@@ -62,7 +64,7 @@ def _lane_names(events: list[Event], keys: list[LaneKey]) -> dict[LaneKey, str]:
     processes, threads = {}, {}
     for event in events:
         if event.get("name") == "process_name" and event.get("ph") == "M":
-            processes[_lane(event)[0]] = event["args"]["name"]
+            processes[_lane(event)[0]] = _REMARK.sub("", event["args"]["name"])
         elif event.get("name") == "thread_name" and event.get("ph") == "M":
             threads[_lane(event)] = event["args"]["name"]
     several = len({process for process, _ in keys}) > 1

@@ -45,6 +45,11 @@ def where_it_ran(run: RunReport) -> str:
 
 
 def headline(run: RunReport) -> Line:
+    style = _VERDICTS[run.stage_status][1]
+    return [(f"{verdict(run):<7}", style), (f" {run_name(run)}  ", "bold"), (key_facts(run), "dim")]
+
+
+def key_facts(run: RunReport) -> str:
     facts = []
     if run.checks.expected:
         loops = run.checks.expected // max(run.pes, 1)
@@ -55,8 +60,7 @@ def headline(run: RunReport) -> Line:
         facts += [where_it_ran(run), f"{run.seconds:.2f} s"]
     elif not has_failed(run) and verdict(run) != "PREPARED":
         facts.append(run.reason)
-    style = _VERDICTS[run.stage_status][1]
-    return [(f"{verdict(run):<7}", style), (f" {run_name(run)}  ", "bold"), (", ".join(facts), "dim")]
+    return ", ".join(facts)
 
 
 def cause(run: RunReport) -> str:
@@ -67,6 +71,15 @@ def cause(run: RunReport) -> str:
     if pe is None or message.startswith((f"PE {pe} ", f"PE {pe}:", f"PE {pe},", f"PE {pe}'")):
         return message
     return f"PE {pe}: {message}"
+
+
+def brief_cause(run: RunReport) -> str:
+    """The cause, without repeating a finding that is about to be shown in full."""
+    text, pe = cause(run), run.failure.pe if run.failure else None
+    for finding in run.findings:
+        if finding.severity == "error" and finding.message in text:
+            return f"{'' if pe is None else f'PE {pe}: '}{finding.kind}, found by the checker"
+    return text
 
 
 def detail_lines(run: RunReport, show: Callable[[Finding], list[Line]] = finding_lines) -> list[Line]:
@@ -102,13 +115,7 @@ def first_mismatches(run: RunReport) -> list[FailedCheck]:
 
 
 def _cause_lines(run: RunReport) -> list[Line]:
-    text = cause(run)
-    errors = [finding for finding in run.findings if finding.severity == "error"]
-    if repeated := next((finding for finding in errors if finding.message in text), None):
-        # The finding follows in full, so its message is not worth reading twice.
-        pe = run.failure.pe if run.failure else None
-        text = f"{'' if pe is None else f'PE {pe}: '}{repeated.kind}, found by the checker"
-    lines = labelled("cause", text, "bold red")
+    lines = labelled("cause", brief_cause(run), "bold red")
     if run.failure is None or not (tail := printable_lines(run.failure.log_tail)[-MAX_LOG_LINES:]):
         return lines
     log = next((rank.log for rank in run.ranks if rank.pe == run.failure.pe and rank.log), "")

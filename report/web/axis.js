@@ -5,8 +5,9 @@ const CHART_FONT = "11px system-ui, sans-serif";
 
 class AxisChart {
   /**
-   * `content` has the rows' `labels` and `rowHeight`, the axis's `extent`, `narrowest` window and `unit`,
-   * and three functions: `paint(context, chart)`, and `describe` and `pick` of a row and a position.
+   * `content` has a `title`; the rows' `labels` and `rowHeight`; the axis's `extent`, `narrowest` window,
+   * `unit`, and optionally `whole` ticks and a `lastTick`; and three functions:
+   * `paint(context, chart)`, and `describe` and `pick` of a row and a position.
    */
   constructor(container, content) {
     this.content = content;
@@ -19,6 +20,7 @@ class AxisChart {
       button("−", () => this.zoom(2), { "aria-label": "Zoom out" }),
       button("All", () => this.show(0, content.extent)),
       element("span", { class: "muted" }, "Ctrl + wheel or a double click zooms; dragging pans."));
+    tools.hidden = content.extent <= content.narrowest;
     container.append(this.axis, element("div", { class: "lanes-window" }, this.canvas), tools);
     this.listen();
     new ResizeObserver(() => this.paint()).observe(container);
@@ -89,14 +91,14 @@ class AxisChart {
   }
 
   paintAxis() {
-    const { unit, whole } = this.content;
+    const { unit, whole, lastTick = Infinity } = this.content;
     const context = cleared(this.axis, AXIS_HEIGHT);
-    const rough = ((this.to - this.from) / this.span) * 90;
+    const rough = ((this.to - this.from) / this.span) * (this.to < 100 && whole ? 30 : 90);
     const power = 10 ** Math.floor(Math.log10(rough));
     const step = Math.max(power * [1, 2, 5, 10].find((multiple) => power * multiple >= rough), whole ? 1 : 0);
     context.fillStyle = themeColour("muted");
     context.fillText(unit, 0, AXIS_HEIGHT / 2);
-    for (let tick = Math.ceil(this.from / step); tick * step < this.to; tick += 1) {
+    for (let tick = Math.ceil(this.from / step); tick * step < this.to && tick * step <= lastTick; tick += 1) {
       const x = Math.round(this.x(tick * step));
       context.fillRect(x, 6, 1, AXIS_HEIGHT - 8);
       context.fillText(formatNumber(tick * step), x + 4, AXIS_HEIGHT / 2);

@@ -31,12 +31,15 @@ class Diagram {
     this.boxes = graph.boxes.map((box, index) => box.place.length ? drawBox(box, index) : null);
     this.scene.replaceChildren(...this.edges, ...this.boxes.filter(Boolean));
     this.fit(READABLE_SCALE);
-    // The middle of a very wide graph may be empty, but its first operation is always somewhere.
+    // The middle of a large graph may be empty, but its first operation is always somewhere.
     const first = graph.boxes.find((box) => box.place.length);
-    if (first && graph.width * this.scale > this.svg.clientWidth) {
-      const x = this.svg.clientWidth / 2 - first.place[0] * this.scale;
-      this.place(Math.min(x, DIAGRAM_MARGIN), this.y, this.scale);
-    }
+    if (!first) return;
+    const offset = (fitted, room, size, position) => {
+      const lowest = room - size * this.scale - DIAGRAM_MARGIN;
+      return lowest >= DIAGRAM_MARGIN ? fitted : clamp(room / 2 - position * this.scale, lowest, DIAGRAM_MARGIN);
+    };
+    this.place(offset(this.x, this.svg.clientWidth, graph.width, first.place[0]),
+      offset(this.y, this.svg.clientHeight, graph.height, first.place[1]), this.scale);
   }
 
   fit(smallest = 0) {

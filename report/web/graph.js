@@ -37,7 +37,7 @@ function listOperations(graph) {
   const count = graph.shown < graph.total ? `${graph.shown} of ${formatNumber(graph.total)}` : graph.total;
   document.getElementById("operation-count").textContent = `Operations in program order (${count})`;
   operationList.replaceChildren(...graph.boxes.slice(0, graph.shown).map((box, index) => {
-    const label = [...box.labels, blockName(box.callee) ?? ""].join(" ").trim();
+    const label = box.labels.join(" ");
     return element("li", { value: index + 1, class: box.place.length ? "" : "undrawn" }, button(label, () => {
       select(index);
       diagram.centreOn(index);

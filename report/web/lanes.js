@@ -42,6 +42,7 @@ function showLanes(container, trace, { blockName = () => undefined, openBlock } 
     const visible = trace.arrows.filter(([, start, , end]) => end >= chart.from && start <= chart.to);
     if (visible.length > MAX_VISIBLE_ARROWS) return;
     context.strokeStyle = context.fillStyle = themeColour("muted");
+    context.globalAlpha = clamp(15 / visible.length, 0.2, 0.8);
     for (const [fromLane, start, toLane, end] of visible) {
       const y = (toLane + 0.5) * LANE_HEIGHT;
       context.beginPath();

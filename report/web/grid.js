@@ -48,7 +48,7 @@ function showGrid(container, { rows, step, loops, notes }) {
     },
     describe(pe, loop, chart) {
       const column = Math.floor(loop / step);
-      const reach = Math.floor(MIN_MARK_PIXELS / (chart.x(step) - chart.x(0)));
+      const reach = Math.floor((2 * MIN_MARK_PIXELS) / (chart.x(step) - chart.x(0)));
       const failed = find(rows[pe], "X", Math.max(column - reach, 0), column + reach + 1);
       const chosen = failed < 0 ? column : failed;
       if (chosen >= rows[pe].length) return "";

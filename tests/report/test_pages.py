@@ -22,7 +22,8 @@ FAILED_PIXELS = """
 const [canvas] = arguments, {width, height} = canvas;
 const pixels = canvas.getContext("2d").getImageData(0, 0, width, height).data, found = [];
 for (let at = 0; at < pixels.length; at += 4) {
-  if (pixels[at] > 150 && pixels[at + 1] < 60) found.push([(at / 4 % width) / width, at / 4 / width / height]);
+  const red = pixels[at] > 150 && pixels[at + 1] < 60;
+  if (red) found.push([(at / 4 % width) / width, at / 4 / width / height]);
 }
 return found;
 """
@@ -77,7 +78,7 @@ def write_dump(folder):
         "Pass_02_ExpandFunction/Before_002_ExpandFunction_f.json": [function(0, ["EXP"])],
         "program.json": [
             function(1, ["COPY_IN", HOSTILE, "COPY_OUT"]),
-            function(3, ["ADD"], hash="1"),
+            function(3, ["ADD", "MUL"], hash="1"),
             function(3, ["COPY_IN", "SYNC_SRC", "EXP"], hash=BLOCK_HASH),
             function(2, ["CALL"]),
         ],

@@ -8,7 +8,6 @@ import math
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -19,12 +18,13 @@ from devval.contracts.verdicts import Mismatch, TensorVerdict, Value
 
 Array = NDArray[Any]
 Indices = NDArray[np.intp]
+Wide = NDArray[np.float64]
 
 # Up to this size, copying both sides to bytes is quicker than one call of a NumPy function.
 SMALL_BYTES = 32 << 10
 # Equal bits are skipped a block at a time. The rest is judged in pieces whose temporaries fit a core's cache.
-BLOCK_BYTES = 512 << 10
-PIECE_ELEMENTS = 12 << 10
+BLOCK_BYTES = 516 << 10
+PIECE_ELEMENTS = 16 << 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +86,7 @@ def differences(
     """Judge flat arrays piece by piece, in order, skipping what is equal bit for bit."""
     value_bits, golden_bits = bits(values), bits(golden)
     block_elements = BLOCK_BYTES // values.itemsize
+    scratch = None
     for start in range(0, values.size, block_elements):
         block = slice(start, start + block_elements)
         differs = value_bits[block] != golden_bits[block]
@@ -94,6 +95,9 @@ def differences(
         count = np.count_nonzero(differs)
         if count == 0:
             continue
+        if scratch is None:
+            # Made once: fresh temporaries for each piece would each be faulted in again.
+            scratch = np.empty((3, min(values.size, PIECE_ELEMENTS)))
         # Picking elements out costs more than judging them, unless they are few or some must be left out.
         picked = np.flatnonzero(differs) if mask is not None or count < differs.size // 4 else None
         left, right = values[block], golden[block]
@@ -101,33 +105,41 @@ def differences(
             left, right = left[picked], right[picked]
         for offset in range(0, left.size, PIECE_ELEMENTS):
             piece = slice(offset, offset + PIECE_ELEMENTS)
-            found = judge(left[piece], right[piece], tolerance)
+            found = judge(left[piece], right[piece], tolerance, scratch)
             wrong = found.wrong + offset if picked is None else picked[piece][found.wrong]
             yield Differences(wrong + start, found.max_abs_error, found.max_rel_error)
 
 
-def judge(values: Array, golden: Array, tolerance: Tolerance) -> Differences:
-    """Apply the rule to two flat arrays that are not empty."""
+def judge(values: Array, golden: Array, tolerance: Tolerance, scratch: Wide | None = None) -> Differences:
+    """Apply the rule to two flat arrays that are not empty. `scratch` has three rows at least as long."""
+    if not is_float(values):
+        return _judge_exact(values, golden)
+    work = np.empty((3, values.size)) if scratch is None else scratch[:, : values.size]
     with np.errstate(all="ignore"):
-        return _judge_floats(values, golden, tolerance) if is_float(values) else _judge_exact(values, golden)
+        return _judge_floats(values, golden, tolerance, work)
 
 
-def _judge_floats(values: Array, golden: Array, tolerance: Tolerance) -> Differences:
-    left, right = _widen(values), _widen(golden)
-    error = left - right
-    np.abs(error, out=error)
-    magnitude = np.abs(right)
-    allowed = magnitude * tolerance.rtol
+def _judge_floats(values: Array, golden: Array, tolerance: Tolerance, work: Wide) -> Differences:
+    error, magnitude, allowed = work
+    error[:], magnitude[:] = values, golden
+    np.abs(np.subtract(error, magnitude, out=error), out=error)
+    np.abs(magnitude, out=magnitude)
+    largest, ratio = _largest(error), _largest(np.divide(error, magnitude, out=allowed))
+    # Either tolerance alone usually covers a whole piece. The margin leaves rounding to the rule itself.
+    if math.isfinite(ratio) and (largest <= tolerance.atol or ratio < tolerance.rtol * (1 - 1e-9)):
+        return Differences(np.empty(0, np.intp), largest, ratio)
+    np.multiply(magnitude, tolerance.rtol, out=allowed)
     allowed += tolerance.atol
     wrong = error > allowed
-    largest = float(error.max())
     if not math.isfinite(largest):
-        special = np.flatnonzero(~(np.isfinite(left) & np.isfinite(right)))
-        left, right = left[special], right[special]
+        special = np.flatnonzero(~(np.isfinite(values) & np.isfinite(golden)))
+        left, right = values[special], golden[special]
         wrong[special] = (left != right) & ~(np.isnan(left) & np.isnan(right))
-        error[special] = magnitude[special] = 0
-        largest = float(error.max())
-    return Differences(wrong.nonzero()[0], largest, _largest_ratio(error, magnitude))
+        error[special] = 0
+        largest = _largest(error)
+    if not math.isfinite(ratio):
+        ratio = _largest_ratio(error, magnitude)
+    return Differences(wrong.nonzero()[0], largest, ratio)
 
 
 def _judge_exact(values: Array, golden: Array) -> Differences:
@@ -140,23 +152,15 @@ def _judge_exact(values: Array, golden: Array) -> Differences:
     return Differences(wrong, largest, _largest_ratio(error, np.abs(golden.astype(np.float64))))
 
 
-def _largest_ratio(error: NDArray[np.float64], magnitude: NDArray[np.float64]) -> float:
-    """The largest relative error, which is 0 where the golden is. Overwrites both arguments."""
-    if magnitude.min() == 0:
-        magnitude[magnitude == 0] = np.inf
-    return float(np.divide(error, magnitude, out=error).max())
+def _largest_ratio(error: Wide, magnitude: Wide) -> float:
+    """The largest relative error, which is 0 where the golden is 0 or NaN. Overwrites both arguments."""
+    magnitude[~(magnitude > 0)] = np.inf
+    return _largest(np.divide(error, magnitude, out=error))
 
 
-def _widen(values: Array) -> NDArray[np.float64]:
-    if values.dtype == np.float16:
-        # NumPy converts float16 in software, several times slower than a table does.
-        return _every_float16().take(bits(values), mode="wrap")
-    return values.astype(np.float64, copy=False)
-
-
-@cache
-def _every_float16() -> NDArray[np.float64]:
-    return np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float64)
+def _largest(numbers: Wide) -> float:
+    """NaN if any is. On a piece this small, `argmax` costs less than `max`."""
+    return float(numbers[numbers.argmax()])
 
 
 def _same_bytes(actual: Array, expected: Array) -> bool:
@@ -167,7 +171,7 @@ def _add_mismatches(verdict: TensorVerdict, values: Array, golden: Array, wrong:
     verdict.mismatch_count += wrong.size
     if is_float(values):
         with np.errstate(invalid="ignore"):
-            left, right = _widen(values[wrong]), _widen(golden[wrong])
+            left, right = values[wrong].astype(np.float64), golden[wrong].astype(np.float64)
         verdict.nan_mismatch_count += int(np.count_nonzero(np.isnan(left) != np.isnan(right)))
         verdict.inf_mismatch_count += int(np.count_nonzero(np.isinf(left) | np.isinf(right)))
     if verdict.passed:

@@ -79,6 +79,15 @@ def test_special_values(dtype):
     assert (verdict.max_abs_error, verdict.max_rel_error) == (1, 0.5)
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize(
+    ("actual", "golden"), [(5, math.inf), (math.inf, 5), (math.nan, 5), (5, math.nan), (2, 0)]
+)
+def test_a_lone_special_value_fails_among_close_ones(dtype, actual, golden):
+    actual, golden = (np.array(values, numpy_dtype(dtype)) for values in ([1.5, actual], [1, golden]))
+    assert compare(actual, golden, LOOSEST).first_mismatch.linear_index == 1
+
+
 def test_large_integers_are_exact_at_any_tolerance():
     verdict = compare(np.int64([2**62 + 1]), np.int64([2**62]), LOOSEST)
     assert (verdict.first_mismatch.actual, verdict.max_abs_error) == (2**62 + 1, 1)

@@ -100,7 +100,7 @@ class Bisheng:
     def _diagnostic_flags(self) -> list[str]:
         if self.sanitize and self.arch == "3510" and self.date < SANITIZER_ON_950_SINCE:
             raise CapabilityError(
-                f"mssanitizer would check nothing: for this chip it needs a bisheng of {SANITIZER_ON_950_SINCE} "
+                f"mssanitizer would check nothing: this chip needs a bisheng of {SANITIZER_ON_950_SINCE} "
                 f"or later, and {self.compiler} is of {self.date or 'no date'}"
             )
         return ["-g", "--cce-enable-sanitizer"] if self.sanitize else ["-g"] * self.debug
@@ -159,7 +159,7 @@ class Bisheng:
         ]
 
     def _declarations(self, request: BuildRequest) -> dict[str, Declaration]:
-        """The user's own text is preprocessed as plain C++, so that launchers made by macros are found too."""
+        """The user's text is preprocessed as plain C++, so that launchers made by macros are found too."""
         launchers = {}
         for source in request.sources:
             text = _with_own_headers(source, request.include, set())

@@ -79,7 +79,7 @@ class AscendBackend(Backend):
         if (found := _soc_name(acl)) not in (profile.soc_version, *profile.soc_aliases):
             raise CapabilityError(
                 f"PE {seat.pe} has an {found}, but the profile {profile.profile} is for "
-                f"{profile.soc_version or 'no soc_version'}; `devval doctor --draft-profile` drafts one for it",
+                f"{profile.soc_version or 'no soc_version'}; `devval doctor --draft-profile` drafts one",
                 error_code="soc_mismatch",
             )
         os.environ.update(self.seat_environment(seat))
@@ -152,7 +152,7 @@ def _toolchain(seat: Seat) -> "Bisheng":
     cann, shmem = find_cann(seat.run.profile.tools.toolkit), _shmem_if_any(seat)
     if (compiler := cann.program("bisheng")) is None:
         raise CapabilityError(
-            f"there is no bisheng in {cann.home} or on the PATH; kernels need CANN's toolkit, not only its runtime"
+            f"there is no bisheng in {cann.home} or on the PATH; install CANN's toolkit package"
         )
     return Bisheng(
         compiler=compiler,

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "devval_sim/aclnn_operators.h"

@@ -1,5 +1,6 @@
 """What a user may ask of a job: the flags of `devval run`, as one model."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,6 +13,16 @@ Mode = Literal["prepare", "functional", "run", "performance"]
 Metric = Literal["runner_wall_clock", "device_kernel_duration"]
 
 DEFAULT_OUTPUT_DIR = Path("device_validation_artifacts")
+
+
+def split_ip_port(url: str) -> tuple[str, int]:
+    """The host and port of a SHMEM address."""
+    match = re.fullmatch(r"tcp://([\w.-]+):(\d{1,5})|tcp6://\[([\da-fA-F:.]+)\]:(\d{1,5})", url, re.ASCII)
+    if not match or len(url) >= 64 or not 1025 <= int(match[2] or match[4]) <= 65535:
+        raise ValueError(
+            f"{url!r} is not tcp://HOST:PORT or tcp6://[ADDRESS]:PORT with a port from 1025 to 65535"
+        )
+    return match[1] or match[3], int(match[2] or match[4])
 
 
 class Options(BaseModel):
@@ -57,3 +68,10 @@ class Options(BaseModel):
     @classmethod
     def _canonical_dtype(cls, name: str | None) -> str | None:
         return None if name is None else known_dtype(ALIASES.get(name, name))
+
+    @field_validator("ipport")
+    @classmethod
+    def _shmem_address(cls, url: str | None) -> str | None:
+        if url is not None:
+            split_ip_port(url)
+        return url

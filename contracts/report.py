@@ -124,6 +124,7 @@ class RunReport(BaseModel):
     deterministic: bool | None = None
     time_sliced: bool = False
     rerun: str = ""
+    options: dict[str, Any] = {}
     case_dir: str = ""
     folder: str = ""
     report_path: str = ""

@@ -57,6 +57,7 @@ def _run_on_device(seat: Seat, run: CaseRun, backend: Backend, reporter: Reporte
     except BaseException:
         with contextlib.suppress(DevvalError):
             reporter.found(device.take_findings())
+            device.close(orderly=False)
         raise
     reporter.stand(Stage.TEARING_DOWN, run.executions)
     device.close(orderly=True)

@@ -91,11 +91,7 @@ class Worker:
     def _fail(self, seat: Seat, error: BaseException) -> NoReturn:
         """Report, and leave without teardown: its collective steps would wait for peers in vain."""
         known = error if isinstance(error, DevvalError) else DevvalError("", error_code="exception")
-        if known is error:
-            message = str(error)
-        else:
-            message = _describe(error)
-            traceback.print_exception(error)
+        message = str(error) if known is error else _describe(error)
         failed = Failed(
             serial=seat.serial,
             pe=seat.pe,

@@ -1,1 +1,54 @@
-"""Validate multi-card SHMEM kernels and fused operators for Huawei Ascend."""
+"""Validate multi-card SHMEM kernels and fused operators for Huawei Ascend.
+
+The names below are the public API. Each is imported on first use, since every rank pays for start-up.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from devval.compiler.tiling.builder import ContextBuilder, OpTilingRegistry
+    from devval.contracts.errors import DevvalError
+    from devval.contracts.findings import Finding
+    from devval.contracts.options import Options
+    from devval.contracts.report import Report, RunReport
+    from devval.launcher.api import run
+    from devval.rank_runtime.launchers import Stream
+    from devval.rank_runtime.pe import PE, Step
+    from devval.rank_runtime.tensors import Tensor
+
+_HOMES = {
+    "compiler.tiling.builder": ("ContextBuilder", "OpTilingRegistry"),
+    "contracts.errors": ("DevvalError",),
+    "contracts.findings": ("Finding",),
+    "contracts.options": ("Options",),
+    "contracts.report": ("Report", "RunReport"),
+    "launcher.api": ("run",),
+    "rank_runtime.launchers": ("Stream",),
+    "rank_runtime.pe": ("PE", "Step"),
+    "rank_runtime.tensors": ("Tensor",),
+}
+
+__all__ = [
+    "PE",
+    "ContextBuilder",
+    "DevvalError",
+    "Finding",
+    "OpTilingRegistry",
+    "Options",
+    "Report",
+    "RunReport",
+    "Step",
+    "Stream",
+    "Tensor",
+    "run",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{home}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

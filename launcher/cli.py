@@ -1,0 +1,76 @@
+"""The `devval` command."""
+
+import argparse
+import pkgutil
+import sys
+from collections.abc import Callable, Sequence
+from importlib import import_module
+
+from devval import __version__
+from devval.contracts.errors import DevvalError, ExitCode, did_you_mean
+from devval.launcher import commands
+
+
+def command_names() -> list[str]:
+    return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+
+
+def build_parser(names: Sequence[str] | None = None) -> argparse.ArgumentParser:
+    """A parser with these subcommands, by default all. Each costs its module's imports."""
+    parser = argparse.ArgumentParser(
+        prog="devval",
+        description="Validate SHMEM kernels and fused operators for Ascend, with or without a card.",
+    )
+    parser.add_argument("--version", action="version", version=f"devval {__version__}")
+    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name in names or command_names():
+        module = import_module(f"{commands.__name__}.{name}")
+        text = module.__doc__ or ""
+        subparser = subparsers.add_parser(
+            name,
+            help=text.partition("\n")[0],
+            description=text,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        module.configure(subparser)
+        subparser.set_defaults(run_command=module.main)
+        parser.set_defaults(subcommand=subparser)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    known = command_names()
+    if not words or words[0] not in known:
+        parser = build_parser()
+        if words and not words[0].startswith("-"):
+            parser.error(f"{words[0]!r} is not one of {', '.join(known)}{did_you_mean(words[0], known)}")
+        parser.parse_args(words or ["--help"])
+        return ExitCode.USAGE
+    return guarded(lambda: _dispatch(words))
+
+
+def guarded(command: Callable[[], int], program: str = "devval") -> int:
+    """Run a command, showing the errors that are meant for users without a traceback."""
+    try:
+        return int(command())
+    except DevvalError as error:
+        from devval.report.text import printable
+
+        lines = "\n".join(map(printable, str(error).splitlines()))
+        print(f"{program}: {'error: ' * (error.exit_code != ExitCode.OK)}{lines}", file=sys.stderr)
+        return error.exit_code
+    except KeyboardInterrupt:
+        return ExitCode.FAILED
+
+
+def _dispatch(words: list[str]) -> int:
+    """Flags may stand between a command's positional arguments. What follows `--` is `args.passed_on`."""
+    own_parser: argparse.ArgumentParser = build_parser(words[:1]).get_default("subcommand")
+    split = (
+        words.index("--") if "--" in words and own_parser.get_default("passed_on") is not None else len(words)
+    )
+    args = own_parser.parse_intermixed_args(words[1:split])
+    args.passed_on = words[split + 1 :]
+    status: int = args.run_command(args)
+    return status

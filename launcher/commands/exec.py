@@ -1,0 +1,33 @@
+"""Build a whole ACL + SHMEM program and run one process for each PE.
+
+The program has its own main(); give its sources, or one prebuilt executable. In the arguments
+after --, {pe}, {n_pes}, {ipport} and {device} are filled in. A non-zero exit of any PE fails the run.
+"""
+
+import argparse
+from pathlib import Path
+
+from devval.launcher.flags import add_flags, options_from
+
+_FLAGS = (
+    "pes backend launcher soc_profile profile device gnpus ipport profiler check seed schedules timeout gdb "
+    "jobs output_dir junit quiet"
+)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("sources", nargs="+", type=Path, metavar="SOURCE", help="sources, or one program")
+    parser.add_argument("-I", dest="include", action="append", default=[], type=Path, metavar="DIR")
+    parser.add_argument("-D", dest="define", action="append", default=[], metavar="NAME[=V]")
+    parser.add_argument("--tool", choices=("msprof", "mssanitizer"), help="run each PE under this tool")
+    add_flags(parser, *_FLAGS.split())
+    parser.set_defaults(passed_on=[])
+
+
+def main(args: argparse.Namespace) -> int:
+    from devval.launcher.conduct import conduct
+    from devval.launcher.whole_program import WholeProgram
+
+    options = options_from(args)
+    program = WholeProgram(args.sources, args.include, args.define, args.passed_on, args.tool)
+    return conduct(options, lambda target: program.plan(options, target)).exit_code

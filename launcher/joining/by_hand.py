@@ -1,0 +1,63 @@
+"""Ranks that are started by hand find the gather through IPPORT."""
+
+import hashlib
+import os
+import socket
+import struct
+import time
+
+from devval.contracts.errors import DevvalError
+from devval.contracts.options import split_ip_port
+from devval.contracts.wire import GatherAddress
+from devval.launcher.signals import Signals
+from devval.launcher.supervision.fleet import PeError
+from devval.rank_runtime.gather.server import Gather
+
+JOIN_SECONDS = 15.0
+KEY_VARIABLE = "DEVVAL_JOB_KEY"
+ADVICE = f" (ranks on other hosts all need the same secret in {KEY_VARIABLE})"
+
+
+def open_gather(ip_port: str) -> Gather:
+    """With a job key, the gather listens on the port after SHMEM's too."""
+    gather = Gather(_local_name(ip_port))
+    if secret := os.environ.get(KEY_VARIABLE):
+        host, port = _tcp_place(ip_port)
+        gather.listen_tcp(host, secret, port)
+    return gather
+
+
+def find_gather(ip_port: str, signals: Signals) -> GatherAddress:
+    if secret := os.environ.get(KEY_VARIABLE):
+        return GatherAddress(endpoint="tcp://{}:{}".format(*_tcp_place(ip_port)), secret=secret)
+    name, deadline = _local_name(ip_port), time.monotonic() + JOIN_SECONDS
+    while (owner := _owner(name)) is None:
+        signals.check()
+        if time.monotonic() > deadline:
+            raise PeError(0, f"never started: waited {JOIN_SECONDS:g} s for it at {ip_port}{ADVICE}")
+        time.sleep(0.05)
+    # Anyone can guess this name, and whoever holds it tells us what to run.
+    if owner != os.getuid():
+        raise DevvalError(f"the gather for {ip_port} belongs to user {owner}; choose another port")
+    return GatherAddress(endpoint=f"ipc://@{name}")
+
+
+def _local_name(ip_port: str) -> str:
+    host, port = split_ip_port(ip_port)
+    return f"devval-{os.getuid()}-{hashlib.sha256(host.encode()).hexdigest()[:12]}-{port}"
+
+
+def _tcp_place(ip_port: str) -> tuple[str, int]:
+    host, port = split_ip_port(ip_port)
+    try:
+        address = f"[{host}]" if ":" in host else socket.gethostbyname(host)
+    except OSError as error:
+        raise DevvalError(f"IPPORT: cannot resolve {host}: {error.strerror}") from error
+    return address, port + 1 if port < 65535 else port - 1
+
+
+def _owner(name: str) -> int | None:
+    with socket.socket(socket.AF_UNIX) as probe:
+        if probe.connect_ex(f"\0{name}"):
+            return None
+        return int(struct.unpack("3i", probe.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[1])

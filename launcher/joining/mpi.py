@@ -1,0 +1,141 @@
+"""MPI's whole part in a job: telling each rank who it is and where the gather listens."""
+
+import os
+import secrets
+import socket
+import struct
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from devval.contracts.errors import CapabilityError, DevvalError
+from devval.contracts.wire import GatherAddress
+from devval.launcher.joining.hosts import host_id, interfaces, reachable_address
+from devval.launcher.supervision.fleet import PeError
+from devval.rank_runtime.gather.server import Gather
+
+# For each kind of launcher, the variables with a process's rank, the job's size, and the size on this host.
+_VARIABLES = (
+    ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"),
+    ("PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS"),
+    ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_STEP_TASKS_PER_NODE"),
+)
+ONE_HOST_SECONDS = 15.0
+MANY_HOSTS_SECONDS = 120.0
+_MISMATCH_REMEDY = (
+    "Start the ranks with the mpirun of that library (the mpich wheel's is beside `python`), "
+    "or set MPI4PY_LIBMPI to the libmpi.so that belongs to this mpirun."
+)
+
+
+@dataclass(frozen=True)
+class Launch:
+    """What the launcher told this process, which MPI has yet to confirm."""
+
+    rank: int = 0
+    size: int = 1
+    one_host: bool = True
+
+    @classmethod
+    def from_environment(cls) -> "Launch":
+        for rank, size, local_size in (map(os.environ.get, names) for names in _VARIABLES):
+            if rank and size and rank.isdigit() and size.isdigit():
+                return cls(int(rank), int(size), local_size == size)
+        return cls()
+
+
+@contextmanager
+def mpi_world(launch: Launch, give_up: Callable[[DevvalError], None]) -> Iterator[Any]:
+    """`COMM_WORLD`, finalized on the way out. If a rank never arrives, another thread calls `give_up`."""
+    try:
+        import mpi4py
+
+        mpi4py.rc(initialize=False, finalize=False)
+        from mpi4py import MPI
+    except (ImportError, RuntimeError, OSError) as error:
+        cause = str(error).partition("\n")[0]
+        raise CapabilityError(
+            f"no MPI library ({cause}); install devval's `mpich` extra, or Open MPI"
+        ) from error
+    library = MPI.Get_library_version().partition("\n")[0].partition(",")[0].replace("\t", " ").strip("\0 ")
+    mismatch = CapabilityError(
+        f"mpirun and the MPI library ({' '.join(library.split())}) do not match: of {launch.size} ranks, "
+        f"each would believe that it is alone. {_MISMATCH_REMEDY}",
+        error_code="mpi_mismatch",
+    )
+    # Under Open MPI's launcher, MPICH may abort in MPI_Init before we could say why.
+    if "OMPI_COMM_WORLD_SIZE" in os.environ and "MPICH" in library:
+        raise mismatch
+    with _roll_call(launch, give_up):
+        MPI.Init()
+        try:
+            if MPI.COMM_WORLD.size == 1 < launch.size:
+                raise mismatch
+            yield MPI.COMM_WORLD
+        finally:
+            MPI.Finalize()
+
+
+def announce_gather(world: Any, gather: Gather) -> str:
+    """On rank 0: tell the others where the gather is. Gives this host's address as they see it."""
+    hosts = world.allgather(host_id())
+    host, addresses = "127.0.0.1", dict.fromkeys(hosts, gather.local)
+    if len(addresses) > 1:
+        found = dict(zip(hosts, world.gather(interfaces()), strict=True))
+        host = socket.gethostbyname(reachable_address(found.pop(host_id()), list(found.values())))
+        secret = secrets.token_hex(32)
+        remote = GatherAddress(endpoint=f"tcp://{host}:{gather.listen_tcp(host, secret)}", secret=secret)
+        addresses |= dict.fromkeys(found, remote)
+    world.scatter([addresses[name].model_dump_json() for name in hosts])
+    return host
+
+
+def learn_gather(world: Any) -> GatherAddress:
+    """On every other rank."""
+    if len(set(world.allgather(host_id()))) > 1:
+        world.gather(interfaces())
+    return GatherAddress.model_validate_json(world.scatter(None))
+
+
+@contextmanager
+def _roll_call(launch: Launch, give_up: Callable[[DevvalError], None]) -> Iterator[None]:
+    """MPI waits for ever for a missing rank, and cannot name it. So each rank holds a name in the meantime."""
+    prefix = f"\0devval-{_job_name()}-"
+    seconds = ONE_HOST_SECONDS + launch.size / 2 if launch.one_host else MANY_HOSTS_SECONDS
+
+    def hold(rank: int, holder: socket.socket) -> bool:
+        with suppress(OSError):
+            holder.bind(f"{prefix}{rank}")
+            return True
+        return False
+
+    def is_absent(rank: int) -> bool:
+        with socket.socket(socket.AF_UNIX) as probe:
+            return hold(rank, probe)
+
+    def overdue() -> None:
+        absent = next(filter(is_absent, range(launch.size)), None) if launch.one_host else None
+        waited = f"MPI did not bring all {launch.size} ranks together in {seconds:g} s"
+        give_up(DevvalError(waited) if absent is None else PeError(absent, f"never started: {waited}"))
+
+    # Rank 0 speaks first, since it writes the report.
+    timer = threading.Timer(seconds + 3 * (launch.rank > 0), overdue)
+    with socket.socket(socket.AF_UNIX) as presence:
+        hold(launch.rank, presence)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+
+
+def _job_name() -> str:
+    """The same for the ranks of one job on one host."""
+    with (
+        suppress(KeyError, ValueError, OSError),
+        socket.socket(fileno=os.dup(int(os.environ["PMI_FD"]))) as pmi,
+    ):
+        return str(struct.unpack("3i", pmi.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[0])
+    return os.environ.get("PMIX_NAMESPACE", str(os.getppid()))[-60:]

@@ -1,0 +1,83 @@
+"""`--launcher mpirun`: this process stays the gather, and `mpirun` starts a supervisor for each PE."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from devval.contracts.errors import CapabilityError, DevvalError, ExitCode
+from devval.launcher.job import Job
+from devval.launcher.supervision.fleet import Fleet
+from devval.launcher.target import Target
+from devval.rank_runtime.gather.server import Gather
+
+JOIN_SECONDS = 60.0
+EXIT_SECONDS = 10.0
+# Open MPI otherwise refuses more ranks than cores.
+_OVERSUBSCRIBE = {
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+}
+
+
+def mpirun_command() -> list[str]:
+    """`DEVVAL_MPIRUN`; else the one that belongs to the library that mpi4py will load."""
+    if chosen := os.environ.get("DEVVAL_MPIRUN"):
+        return shlex.split(chosen)
+    folders = [str(Path(sys.executable).parent), *os.get_exec_path()]
+    if os.environ.get("MPI4PY_LIBMPI") or os.environ.get("MPI4PY_MPIABI"):
+        folders = [*(folder for folder in folders if folder != folders[0]), folders[0]]
+    if found := shutil.which("mpirun", path=os.pathsep.join(folders)):
+        return [found]
+    raise CapabilityError("there is no mpirun; install devval's `mpich` extra, or set DEVVAL_MPIRUN")
+
+
+@contextmanager
+def ranks_from_mpirun(n_pes: int, job: Job, target: Target) -> Iterator[Fleet]:
+    rank = [sys.executable, "-P", "-m", "devval.launcher.rank_cli", "--backend", target.name]
+    command = [*mpirun_command(), "-n", str(n_pes), *rank]
+    fleet = Fleet(Gather())
+    with tempfile.TemporaryFile() as said:
+        try:
+            mpirun = subprocess.Popen(
+                [*command, "--mode", job.options.mode, "--attach", fleet.gather.local.endpoint],
+                env={**_OVERSUBSCRIBE, **os.environ},
+                stdin=subprocess.DEVNULL,
+                stdout=said,
+                stderr=said,
+                start_new_session=True,
+            )
+        except OSError as error:
+            fleet.dismiss(ExitCode.OK)
+            raise CapabilityError(f"cannot start {command[0]}: {error.strerror}") from error
+
+        def check() -> None:
+            job.signals.check()
+            if (status := mpirun.poll()) is not None:
+                said.seek(0)
+                kind = CapabilityError if status == ExitCode.CAPABILITY else DevvalError
+                text = said.read().decode(errors="replace")[-3000:].strip()
+                raise kind(f"{command[0]} ended with status {status} before its ranks had joined:\n{text}")
+
+        try:
+            fleet.admit(
+                range(n_pes), JOIN_SECONDS, check, "; across hosts, start `mpirun devval-rank` yourself"
+            )
+            yield fleet
+        finally:
+            fleet.dismiss(ExitCode.OK)
+            _end(mpirun, patient=len(fleet.members) == n_pes)
+
+
+def _end(mpirun: subprocess.Popen[bytes], *, patient: bool) -> None:
+    for step in (None, mpirun.terminate, mpirun.kill)[not patient :]:
+        if step:
+            step()
+        with suppress(subprocess.TimeoutExpired):
+            mpirun.wait(EXIT_SECONDS)
+            return

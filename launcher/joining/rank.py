@@ -1,0 +1,110 @@
+"""One `devval-rank` process: PE 0's is the gather, and every other follows it."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+from devval.contracts.errors import DevvalError, UsageError
+from devval.contracts.options import Options
+from devval.contracts.wire import GatherAddress, Joined
+from devval.launcher.api import planner_for
+from devval.launcher.conduct import adopt, recorded
+from devval.launcher.job import Job
+from devval.launcher.joining import by_hand
+from devval.launcher.joining.follower import Follower
+from devval.launcher.joining.hosts import host_id
+from devval.launcher.joining.mpi import Launch, announce_gather, learn_gather, mpi_world
+from devval.launcher.signals import Signals
+from devval.launcher.supervision.fleet import Fleet, PeError
+from devval.launcher.supervision.scheduler import Scheduler
+from devval.launcher.supervision.supervisor import Supervisor
+from devval.launcher.target import Target
+from devval.rank_runtime.gather.server import Gather
+
+JOIN_SECONDS = 30.0
+
+
+def mpi_rank(cases: Sequence[str], options: Options, attach: str | None) -> int:
+    """With `attach`, the gather is at that address already, and rank 0 follows like the others."""
+    launch = Launch.from_environment()
+    with Signals() as signals:
+        if launch.rank == 0 and not attach:
+            return _lead_mpi(cases, options, launch, signals)
+        supervisor = _supervisor(Target(options))
+        with mpi_world(launch, _leave) as world:
+            joined = Joined(pe=world.rank, n_pes=world.size, host_id=host_id())
+            address = GatherAddress(endpoint=attach) if attach else learn_gather(world)
+        return Follower(supervisor, address, joined).follow(signals, JOIN_SECONDS if attach else float("inf"))
+
+
+def hand_started_rank(cases: Sequence[str], options: Options, pe: int) -> int:
+    assert options.ipport and options.pes and options.gnpus
+    agreement = f"N_PES {options.pes}, TYPE {options.dtype}, LOOPS {options.loops}"
+    with Signals() as signals:
+        if pe == 0:
+            return _lead_by_hand(cases, options, agreement, signals)
+        device = pe % options.gnpus + (options.device or 0)
+        joined = Joined(pe=pe, n_pes=options.pes, host_id=host_id(), device=device, agreement=agreement)
+        supervisor = _supervisor(Target(options))
+        address = by_hand.find_gather(options.ipport, signals)
+        return Follower(supervisor, address, joined).follow(signals, by_hand.JOIN_SECONDS)
+
+
+def _lead_mpi(cases: Sequence[str], options: Options, launch: Launch, signals: Signals) -> int:
+    def meet(job: Job, fleet: Fleet) -> None:
+        def give_up(error: DevvalError) -> None:
+            job.abort(error)
+            os._exit(job.finish().exit_code)
+
+        with mpi_world(launch, give_up) as world:
+            size, fleet.host = world.size, announce_gather(world, fleet.gather)
+        fleet.admit(range(1, size), JOIN_SECONDS, signals.check)
+        if size != launch.size or options.pes not in (None, size):
+            raise UsageError(
+                f"--pes: MPI has {size} ranks, but {options.pes or launch.size} PEs were asked for"
+            )
+
+    return _lead(cases, options.model_copy(update={"pes": launch.size}), Gather(), signals, meet)
+
+
+def _lead_by_hand(cases: Sequence[str], options: Options, agreement: str, signals: Signals) -> int:
+    def meet(job: Job, fleet: Fleet) -> None:
+        fleet.admit(range(1, options.pes or 1), by_hand.JOIN_SECONDS, signals.check, by_hand.ADVICE)
+        for pe, member in fleet.members.items():
+            if member.joined.agreement != agreement:
+                raise PeError(pe, f"was started with {member.joined.agreement}, but PE 0 with {agreement}")
+
+    return _lead(cases, options, by_hand.open_gather(options.ipport or ""), signals, meet)
+
+
+def _lead(
+    cases: Sequence[str],
+    options: Options,
+    gather: Gather,
+    signals: Signals,
+    meet: Callable[[Job, Fleet], None],
+) -> int:
+    """The others are met even when the plan has failed, so that they all exit with the report's code."""
+    planner = planner_for(cases, options)
+    job, fleet, scheduled = Job(options, signals), Fleet(gather), None
+    with recorded(job):
+        target = Target(options)
+        fleet.supervisor = _supervisor(target)
+        scheduled = target, adopt(job, planner(target))
+    with recorded(job):
+        meet(job, fleet)
+        if scheduled:
+            Scheduler(job, scheduled[0], fleet).run(scheduled[1])
+    fleet.stop_workers()
+    exit_code = job.finish().exit_code
+    fleet.dismiss(exit_code)
+    return exit_code
+
+
+def _supervisor(target: Target) -> Supervisor:
+    return Supervisor(target.environment, [target.module])
+
+
+def _leave(error: DevvalError) -> None:
+    print(f"devval-rank: error: {error}", file=sys.stderr, flush=True)
+    os._exit(error.exit_code)

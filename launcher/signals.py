@@ -1,0 +1,46 @@
+"""Ctrl-C and its kin, kept as a fact for the event loop to act on."""
+
+import signal
+import threading
+from types import FrameType, TracebackType
+from typing import Any, Self
+
+from devval.contracts.errors import DevvalError
+
+
+class Signals:
+    """While entered on the main thread, SIGINT, SIGTERM and SIGHUP no longer end the process."""
+
+    def __init__(self) -> None:
+        self.received: int | None = None
+        self._previous: dict[int, Any] = {}
+
+    def __enter__(self) -> Self:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                    self._previous[number] = signal.signal(number, self._receive)
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        for number, handler in self._previous.items():
+            signal.signal(number, handler)
+
+    def take(self, number: int) -> bool:
+        """Whether this signal came; if so, it is forgotten."""
+        came = self.received == number
+        if came:
+            self.received = None
+        return came
+
+    def interruption(self) -> DevvalError | None:
+        if self.received is None:
+            return None
+        return DevvalError(f"interrupted by {signal.Signals(self.received).name}", error_code="interrupted")
+
+    def check(self) -> None:
+        if error := self.interruption():
+            raise error
+
+    def _receive(self, number: int, frame: FrameType | None) -> None:
+        self.received = number

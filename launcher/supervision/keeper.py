@@ -1,0 +1,153 @@
+"""The single-threaded server that forks a supervisor's workers, and leaves none of them behind.
+
+It imports once what every worker needs. It lives in a session of its own and ends when its supervisor's
+socket closes, so it still cleans up after a supervisor that was killed along with its process group.
+"""
+
+import contextlib
+import ctypes
+import gc
+import json
+import os
+import select
+import signal
+import socket
+import sys
+import traceback
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NoReturn
+
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+_PRELOADED = ("devval.rank_runtime.worker", "numpy.ma", "numpy.random")
+
+_libc = ctypes.CDLL(None)
+
+
+class Keeper:
+    def __init__(self, supervisor: socket.socket) -> None:
+        self._supervisor = supervisor
+        self._workers: set[int] = set()
+        self._wakeup = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        signal.set_wakeup_fd(self._wakeup[1], warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        # Whatever a worker leaves running becomes our child, even in another session.
+        _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+    def serve(self) -> None:
+        try:
+            while True:
+                ready, _, _ = select.select([self._supervisor, self._wakeup[0]], [], [])
+                if self._wakeup[0] in ready:
+                    os.read(self._wakeup[0], 4096)
+                    self._reap()
+                if self._supervisor in ready:
+                    data, descriptors, _, _ = socket.recv_fds(self._supervisor, 1 << 16, 8)
+                    if not data:
+                        return
+                    self._obey(json.loads(data), descriptors)
+        except ConnectionError:
+            return
+        finally:
+            self._kill_everything()
+
+    def _obey(self, request: dict[str, Any], descriptors: list[int]) -> None:
+        if "signal" in request:
+            if request["pid"] in self._workers:
+                with contextlib.suppress(OSError):
+                    (os.killpg if request["group"] else os.kill)(request["pid"], request["signal"])
+            return
+        reply: dict[str, object]
+        try:
+            keeper = os.getpid()
+            if (pid := os.fork()) == 0:
+                self._become_worker(keeper, request, descriptors)
+            self._workers.add(pid)
+            reply = {"forked": pid}
+        except OSError as error:
+            reply = {"forked": None, "error": error.strerror}
+        for descriptor in descriptors:
+            os.close(descriptor)
+        self._supervisor.send(json.dumps(reply).encode())
+
+    def _become_worker(self, keeper: int, request: dict[str, Any], descriptors: list[int]) -> NoReturn:
+        try:
+            os.setsid()
+            _libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+            if os.getppid() != keeper:
+                os._exit(1)
+            signal.set_wakeup_fd(-1)
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            self._supervisor.close()
+            control, events, position, output = descriptors
+            for descriptor in descriptors:
+                os.set_inheritable(descriptor, False)
+            if not request["terminal"]:
+                os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+                os.dup2(output, 1)
+                os.dup2(output, 2)
+            for descriptor in (output, *self._wakeup):
+                os.close(descriptor)
+
+            from devval.rank_runtime.worker import Wiring, Worker
+
+            Worker(
+                Wiring(control=control, events=events, position=position, gather=request["gather"])
+            ).serve()
+        except BaseException:
+            traceback.print_exc()
+        os._exit(1)
+
+    def _reap(self) -> None:
+        with contextlib.suppress(ChildProcessError):
+            while dead := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+                pid = dead.si_pid
+                if pid in self._workers:
+                    # Until it is reaped, its number cannot have gone to another process group.
+                    with contextlib.suppress(OSError):
+                        os.killpg(pid, signal.SIGKILL)
+                code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+                if pid in self._workers:
+                    self._workers.remove(pid)
+                    self._supervisor.send(json.dumps({"exited": pid, "code": code}).encode())
+
+    def _kill_everything(self) -> None:
+        """Each round's deaths hand us the next generation of orphans."""
+        with contextlib.suppress(ChildProcessError):
+            while True:
+                os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+                for pid in _children():
+                    with contextlib.suppress(OSError):
+                        os.kill(pid, signal.SIGKILL)
+                os.wait()
+
+
+def process_status(pid: int | str) -> list[str]:
+    """The fields of /proc/PID/stat from the state on; none for a process that is gone."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text(errors="replace").rpartition(")")[2].split()
+    except OSError:
+        return []
+
+
+def _children() -> list[int]:
+    me = [str(os.getpid())]
+    pids = (entry.name for entry in os.scandir("/proc") if entry.name.isdigit())
+    return [int(pid) for pid in pids if process_status(pid)[1:2] == me]
+
+
+def main() -> NoReturn:
+    descriptor, *modules = sys.argv[1:]
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    gc.disable()
+    for module in (*_PRELOADED, *modules):
+        import_module(module)
+    gc.freeze()  # or a worker's first collection would copy every page
+    gc.enable()
+    Keeper(socket.socket(fileno=int(descriptor))).serve()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,159 @@
+"""All that rank 0 has heard of one run, and the verdict that follows from it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from devval.contracts.errors import DevvalError, ExitCode
+from devval.contracts.findings import Finding
+from devval.contracts.plan import CaseRun, ProgramRun
+from devval.contracts.report import STATUS_OF_EXIT, Decision, Failure, RunReport
+from devval.contracts.tasks import Measurement
+from devval.contracts.wire import Check, Found, Measured, Nondeterministic, Note, Upward
+from devval.launcher.supervision.run_folder import RunFolder
+from devval.launcher.supervision.tally import Tally
+from devval.report.performance import describe_performance, describe_program_performance
+from devval.report.run_text import describe_mismatch
+
+MAX_FINDINGS = 500
+# A variant's notes may set keys of its own and these, but never the verdict.
+_NOTED_FIELDS = {"steps", "requested_abi", "actual_abi", "abi_metadata", "warnings"}
+
+
+class Weight(IntEnum):
+    """How likely a failure is to be the first cause; the lowest is."""
+
+    OWN_FAULT = 0
+    DIAGNOSIS = 1
+    CONSEQUENCE = 2
+
+
+@dataclass(frozen=True)
+class Cause:
+    weight: Weight
+    pe: int | None
+    message: str
+    error_code: str
+    stage: str = "execution"
+    exit_code: int = ExitCode.FAILED
+
+
+class Ledger:
+    def __init__(self, run: CaseRun | ProgramRun, report: RunReport, folder: RunFolder) -> None:
+        self.causes: list[Cause] = []
+        self.skipped: str | None = None
+        self.tally = Tally(run.n_pes, report.checks.expected // run.n_pes)
+        self._run = run
+        self._report = report
+        self._folder = folder
+        self._findings: dict[str, Finding] = {}
+        self._notes: dict[int, dict[str, Any]] = defaultdict(dict)
+        self._measurements: dict[int, Measurement] = defaultdict(Measurement)
+
+    def enter(self, message: Upward) -> None:
+        match message:
+            case Check():
+                self.tally.add(message)
+            case Found():
+                self._enter_finding(message)
+            case Note():
+                self._notes[message.pe].update(message.keys)
+            case Measured():
+                measurement = self._measurements[message.pe]
+                measurement.wall_ms += message.wall_ms
+                measurement.profiled = message.profiled or measurement.profiled
+            case Nondeterministic():
+                self._report.deterministic = False
+
+    def publish(self) -> None:
+        """Bring the report up to date, leaving it failed as incomplete."""
+        self._report.checks = self.tally.checks()
+        self._report.findings = sorted(self._findings.values(), key=lambda item: item.severity != "error")
+
+    def conclude(self) -> None:
+        report = self._report
+        self.publish()
+        self._apply_notes()
+        self._set_verdict(self._first_cause())
+        if isinstance(self._run, CaseRun) and not self.skipped:
+            report.precision = self.tally.precision()
+            if report.checks.first_failure and report.checks.first_failure.files:
+                report.precision.artifact = str(self._folder.path / "mismatch")
+        try:
+            if isinstance(self._run, CaseRun):
+                describe_performance(self._run, report, self._measurements, self._folder.path)
+            else:
+                describe_program_performance(self._run, report, self._measurements, self._folder.path)
+        except (DevvalError, OSError) as error:
+            known = (
+                error
+                if isinstance(error, DevvalError)
+                else DevvalError(str(error), error_code="output_write")
+            )
+            report.support_decisions["performance"] = Decision(result="failed", reason=str(error))
+            if report.passed:
+                self._set_verdict(cause_of(known, stage="profiler"))
+
+    def _enter_finding(self, found: Found) -> None:
+        finding, known = found.finding, self._findings.get(found.id)
+        is_error = finding.severity == "error"
+        if known is not None:
+            if (is_error, finding.count) > (known.severity == "error", known.count):
+                self._findings[found.id] = finding
+        elif sum(item.severity == finding.severity for item in self._findings.values()) < MAX_FINDINGS:
+            self._findings[found.id] = finding
+        if is_error and all(cause.error_code != finding.kind for cause in self.causes):
+            pe = finding.sites[0].pe if finding.sites else found.pe
+            pe = pe if finding.culprit is None else finding.culprit
+            self.causes.append(
+                Cause(Weight.DIAGNOSIS, pe, f"{finding.kind}: {finding.message}", finding.kind)
+            )
+
+    def _apply_notes(self) -> None:
+        for pe in sorted(self._notes, reverse=True):
+            for key, value in self._notes[pe].items():
+                if key == "warnings":
+                    self._report.warnings += [text for text in value if text not in self._report.warnings]
+                elif key in _NOTED_FIELDS or not (key in RunReport.model_fields or hasattr(RunReport, key)):
+                    setattr(self._report, key, value)
+
+    def _first_cause(self) -> Cause | None:
+        if self.causes:
+            return min(self.causes, key=lambda cause: cause.weight)
+        if self.skipped or isinstance(self._run, ProgramRun):
+            return None
+        if wrong := self._report.checks.first_failure:
+            message = describe_mismatch(wrong)
+            return Cause(Weight.OWN_FAULT, wrong.pe, message, "precision_mismatch", "verification")
+        if missing := self.tally.first_missing():
+            message = f"PE {missing[0]} sent no check for loop {missing[1]}"
+            return Cause(Weight.OWN_FAULT, missing[0], message, "missing_check", "verification")
+        if not self.tally.elements_compared:
+            message = "nothing was checked: every element of every golden is masked"
+            return Cause(Weight.OWN_FAULT, None, message, "nothing_checked", "verification")
+        return None
+
+    def _set_verdict(self, cause: Cause | None) -> None:
+        report = self._report
+        if cause is None:
+            report.stage, report.error_code, report.exit_code = "execution", "", ExitCode.OK
+            report.stage_status = "not_applicable" if self.skipped else "passed"
+            report.reason = self.skipped or ""
+            if self.skipped:
+                report.checks.expected, report.checks.grid = 0, []
+                report.support_decisions["precision"] = Decision(result="not_applicable", reason=self.skipped)
+            return
+        fail_report(report, cause, "" if cause.pe is None else self._folder.tail(cause.pe))
+
+
+def cause_of(error: DevvalError, stage: str | None = None) -> Cause:
+    pe = getattr(error, "pe", None)
+    return Cause(Weight.OWN_FAULT, pe, str(error), error.error_code, stage or error.stage, error.exit_code)
+
+
+def fail_report(report: RunReport, cause: Cause, log_tail: str = "") -> None:
+    report.exit_code = ExitCode.MISMATCH if report.checks.failed else cause.exit_code
+    report.stage_status = STATUS_OF_EXIT[report.exit_code]
+    report.stage, report.error_code, report.reason = cause.stage, cause.error_code, cause.message
+    report.failure = Failure(pe=cause.pe, message=cause.message, log_tail=log_tail)

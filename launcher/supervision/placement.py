@@ -1,0 +1,120 @@
+"""Which devices a run gets: leased cards, or a share of the simulator's cores."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass
+
+from devval.contracts.errors import CapabilityError
+from devval.contracts.options import Options
+from devval.contracts.plan import CaseRun, ProgramRun
+from devval.launcher.leases import Lease, holders, try_lease
+from devval.launcher.supervision.fleet import Fleet
+from devval.launcher.target import Target
+
+
+@dataclass(frozen=True)
+class Place:
+    """`devices` has one entry for each PE that is started."""
+
+    devices: list[int]
+    cores: int = 0
+    lease: Lease | None = None
+    shared: bool = False
+
+
+class Placement:
+    def __init__(self, target: Target, options: Options, fleet: Fleet) -> None:
+        self._target = target
+        self._options = options
+        self._fleet = fleet
+        self._first = options.device or 0
+        self._cores = self._free_cores = len(os.sched_getaffinity(0))
+
+    def cores_for(self, run: CaseRun | ProgramRun) -> int:
+        """A timed run has the machine's cores to itself, unless it runs on cards."""
+        if self._target.machine:
+            return 0
+        return self._cores if getattr(run, "repeat", 0) else min(run.n_pes, self._cores)
+
+    def take(self, run: CaseRun | ProgramRun) -> Place | None:
+        """A place for the run, or `None` while there is none free."""
+        spans_hosts = any(map(self._fleet.is_elsewhere, range(run.n_pes)))
+        if spans_hosts and not self._target.backend.spans_hosts and _uses_shmem(run):
+            raise CapabilityError(
+                "the simulator keeps every PE's heap in one machine's memory, so it cannot run SHMEM across "
+                "hosts; start all ranks on one host, or use cards"
+            )
+        if self._target.machine is None:
+            if (cores := self.cores_for(run)) > self._free_cores:
+                return None
+            self._free_cores -= cores
+            return Place(self._numbered(started_pes(run)), cores)
+        if spans_hosts or any(member.joined.device is not None for member in self._fleet.members.values()):
+            return self._assigned(run)
+        return self._leased(run)
+
+    def release(self, place: Place) -> None:
+        self._free_cores += place.cores
+        if place.lease:
+            place.lease.release()
+
+    def describe_wait(self, run: CaseRun | ProgramRun) -> str:
+        candidates, count = self._wanted(run)
+        return f"waiting for {count} free card{'s' * (count > 1)} ({holders(run.backend, candidates)})"
+
+    def _numbered(self, pes: range) -> list[int]:
+        """`pe % gnpus + fnpu`. Without `--gnpus`, each host's PEs take its devices in turn."""
+        seen: Counter[str] = Counter()
+        devices = []
+        for pe in pes:
+            host, member = self._fleet.host_of(pe), self._fleet.members.get(pe)
+            index = pe % self._options.gnpus if self._options.gnpus else seen[host]
+            seen[host] += 1
+            own = member.joined.device if member else None
+            devices.append(index + self._first if own is None else own)
+        return devices
+
+    def _assigned(self, run: CaseRun | ProgramRun) -> Place:
+        """Whoever spread these ranks over cards or hosts owns the cards: nothing is leased."""
+        machine = self._target.machine
+        assert machine is not None
+        devices = self._numbered(range(run.n_pes))
+        if machine.shares_devices:
+            devices = [device % machine.device_count for device in devices]
+        shared = len({(self._fleet.host_of(pe), device) for pe, device in enumerate(devices)}) < run.n_pes
+        if shared and not machine.shares_devices:
+            raise CapabilityError("two PEs on one host would share a card; raise G_NPUS, or use more hosts")
+        return Place(devices, shared=shared)
+
+    def _leased(self, run: CaseRun | ProgramRun) -> Place | None:
+        candidates, count = self._wanted(run)
+        if lease := try_lease(run.backend, candidates, count):
+            return Place([lease.devices[pe % count] for pe in range(run.n_pes)], 0, lease, count < run.n_pes)
+        return None
+
+    def _wanted(self, run: CaseRun | ProgramRun) -> tuple[range, int]:
+        """With `--device`, exactly the cards from there on; else any. A whole program picks its own."""
+        machine = self._target.machine
+        assert machine is not None
+        cards = range(self._first, machine.device_count)[: self._options.gnpus]
+        if not cards or (len(cards) < run.n_pes and not machine.shares_devices):
+            raise CapabilityError(
+                f"{run.n_pes} PEs need {run.n_pes} cards from device {self._first} on, but this host has "
+                f"{machine.device_count}"
+                + (f" and --gnpus is {self._options.gnpus}" * bool(self._options.gnpus)),
+                error_code="too_few_devices",
+            )
+        count = min(len(cards), run.n_pes)
+        picks_own = isinstance(run, ProgramRun) and not any("{device}" in word for word in run.arguments)
+        return cards[:count] if self._options.device is not None or picks_own else cards, count
+
+
+def started_pes(run: CaseRun | ProgramRun) -> range:
+    """PE 0 prepares every PE's files."""
+    return range(1 if isinstance(run, CaseRun) and run.mode == "prepare" else run.n_pes)
+
+
+def _uses_shmem(run: CaseRun | ProgramRun) -> bool:
+    if isinstance(run, ProgramRun):
+        return True
+    return run.mode != "prepare" and (run.case.collective or run.variant.kind == "program")

@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -54,6 +55,19 @@ def script_function(module: ModuleType, name: str) -> Callable[..., Any]:
         hint = did_you_mean(name, vars(module)).replace("did you mean", "is it misspelt as")
         raise CaseError(f"{module.__file__}: defines no function {name}{hint}")
     return function  # type: ignore[no-any-return]
+
+
+def describe_exception(error: BaseException) -> str:
+    """The exception, then its traceback from the user's first frame on."""
+    if isinstance(error, SystemExit):
+        return f"called exit({error.code!r}) before the run was over"
+    summary = traceback.TracebackException.from_exception(error)
+    ours = str(Path(__file__).parent.parent)
+    frames = list(summary.stack)
+    while frames and frames[0].filename.startswith(ours):
+        frames.pop(0)
+    shown = "".join(traceback.format_list(frames or list(summary.stack)[-3:])).rstrip()
+    return f"{''.join(summary.format_exception_only()).strip()}\nTraceback (most recent call last):\n{shown}"
 
 
 class Hook:

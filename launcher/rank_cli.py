@@ -9,6 +9,7 @@ from devval.contracts.errors import UsageError
 from devval.launcher.cli import guarded
 from devval.launcher.commands import run
 from devval.launcher.flags import make_options, options_from
+from devval.rank_runtime.children import die_with_parent
 
 DEFAULT_CASE = "aclgraph_allgather"
 BY_HAND = ("N_PES", "PE_ID", "IPPORT", "G_NPUS", "F_PE", "F_NPU", "TYPE", "LOOPS")
@@ -18,12 +19,16 @@ _NAME_OF_FLAG = {"pes": "N_PES", "ipport": "IPPORT", "gnpus": "G_NPUS", "dtype":
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="devval-rank",
-        usage=f"mpirun -n N devval-rank [CASE ...] [options]\n       devval-rank {' '.join(BY_HAND)} [options]",
-        description=f"One rank of a job. CASE defaults to {DEFAULT_CASE}, and the options are `devval run`'s.",
+        usage="mpirun -n N devval-rank [CASE ...] [options]\n"
+        f"       devval-rank {' '.join(BY_HAND)} [options]",
+        description=f"One rank of a job. CASE defaults to {DEFAULT_CASE}; options are `devval run`'s.",
     )
     run.configure(parser)
     parser.add_argument("--attach", help=argparse.SUPPRESS)
+    parser.add_argument("--with-parent", action="store_true", help="end when the starting process does")
     args = parser.parse_intermixed_args(argv)
+    if args.with_parent:
+        die_with_parent()
     return guarded(lambda: _start(args), parser.prog)
 
 

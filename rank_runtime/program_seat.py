@@ -50,9 +50,8 @@ def _fill_in(argument: str, seat: Seat) -> str:
 def _run_under_tool(run: ProgramRun, command: list[str], reporter: Reporter) -> int:
     from devval.rank_runtime.tools import run_under_tool
 
-    assert run.tool is not None
     with reporter.profile_folder() as folder:
-        status, profiled = run_under_tool(run.tool, command, dict(os.environ), folder)
+        status, profiled = run_under_tool(run, command, dict(os.environ), folder)
     if profiled:
         reporter.profiled(profiled)
     return status

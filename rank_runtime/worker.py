@@ -6,8 +6,6 @@ import os
 import signal
 import sys
 import threading
-import traceback
-from pathlib import Path
 from typing import NoReturn
 
 import numpy as np
@@ -16,6 +14,7 @@ from pydantic import BaseModel
 from devval.contracts.errors import DeviceError, DevvalError, ExitCode
 from devval.contracts.plan import CaseRun, Seat
 from devval.contracts.wire import Failed, GatherAddress, Idle, Stage
+from devval.golden.scripts import describe_exception
 from devval.rank_runtime.backends import load_backend
 from devval.rank_runtime.backends.base import Backend
 from devval.rank_runtime.case_seat import serve_case
@@ -91,7 +90,7 @@ class Worker:
     def _fail(self, seat: Seat, error: BaseException) -> NoReturn:
         """Report, and leave without teardown: its collective steps would wait for peers in vain."""
         known = error if isinstance(error, DevvalError) else DevvalError("", error_code="exception")
-        message = str(error) if known is error else _describe(error)
+        message = str(error) if known is error else describe_exception(error)
         failed = Failed(
             serial=seat.serial,
             pe=seat.pe,
@@ -132,19 +131,6 @@ def _flush_output() -> None:
         if not stream.closed:
             stream.flush()
     _libc.fflush(None)
-
-
-def _describe(error: BaseException) -> str:
-    """The exception, then its traceback from the user's first frame on."""
-    if isinstance(error, SystemExit):
-        return f"called exit({error.code!r}) before the run was over"
-    summary = traceback.TracebackException.from_exception(error)
-    ours = str(Path(__file__).parent.parent)
-    frames = list(summary.stack)
-    while frames and frames[0].filename.startswith(ours):
-        frames.pop(0)
-    shown = "".join(traceback.format_list(frames or list(summary.stack)[-3:])).rstrip()
-    return f"{''.join(summary.format_exception_only()).strip()}\nTraceback (most recent call last):\n{shown}"
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ def interfaces() -> list[str]:
 
 
 def reachable_address(mine: Sequence[str], others: Sequence[Sequence[str]]) -> str:
-    """`DEVVAL_GATHER_HOST`, else an address of ours in a subnet that every other host is in, else our name."""
+    """`DEVVAL_GATHER_HOST`, else our address in a subnet that every other host is in, else our name."""
     if chosen := os.environ.get("DEVVAL_GATHER_HOST"):
         return chosen
     theirs = [list(map(ipaddress.ip_interface, host)) for host in others]

@@ -101,7 +101,7 @@ def learn_gather(world: Any) -> GatherAddress:
 
 @contextmanager
 def _roll_call(launch: Launch, give_up: Callable[[DevvalError], None]) -> Iterator[None]:
-    """MPI waits for ever for a missing rank, and cannot name it. So each rank holds a name in the meantime."""
+    """MPI waits for ever for a missing rank, and cannot name it. So each rank holds a name meanwhile."""
     prefix = f"\0devval-{_job_name()}-"
     seconds = ONE_HOST_SECONDS + launch.size / 2 if launch.one_host else MANY_HOSTS_SECONDS
 

@@ -18,10 +18,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
-_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
-_PRELOADED = ("devval.rank_runtime.worker", "numpy.ma", "numpy.random")
+from devval.rank_runtime.children import die_with_parent
 
-_libc = ctypes.CDLL(None)
+_PR_SET_CHILD_SUBREAPER = 36
+_PRELOADED = ("devval.rank_runtime.worker", "numpy.ma", "numpy.random")
 
 
 class Keeper:
@@ -32,7 +32,7 @@ class Keeper:
         signal.set_wakeup_fd(self._wakeup[1], warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         # Whatever a worker leaves running becomes our child, even in another session.
-        _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
     def serve(self) -> None:
         try:
@@ -73,7 +73,7 @@ class Keeper:
     def _become_worker(self, keeper: int, request: dict[str, Any], descriptors: list[int]) -> NoReturn:
         try:
             os.setsid()
-            _libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+            die_with_parent()
             if os.getppid() != keeper:
                 os._exit(1)
             signal.set_wakeup_fd(-1)

@@ -13,7 +13,7 @@ from devval.contracts.tasks import Measurement
 from devval.contracts.wire import Check, Found, Measured, Nondeterministic, Note, Upward
 from devval.launcher.supervision.run_folder import RunFolder
 from devval.launcher.supervision.tally import Tally
-from devval.report.performance import describe_performance, describe_program_performance
+from devval.report.performance import describe_performance, describe_program
 from devval.report.run_text import describe_mismatch
 
 MAX_FINDINGS = 500
@@ -84,7 +84,7 @@ class Ledger:
             if isinstance(self._run, CaseRun):
                 describe_performance(self._run, report, self._measurements, self._folder.path)
             else:
-                describe_program_performance(self._run, report, self._measurements, self._folder.path)
+                describe_program(self._run, report, self._measurements, self._folder.path)
         except (DevvalError, OSError) as error:
             known = (
                 error

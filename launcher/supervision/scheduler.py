@@ -178,7 +178,7 @@ class Scheduler:
             self._job.echo.tails(report, active.folder)
 
     def _drop_siblings(self, ended: Active) -> None:
-        """Someone who kills a rank means the job, and a variant that hangs would hang again for each shape."""
+        """Whoever kills a rank means the job, and a variant that hangs would hang again for each shape."""
         report = ended.cell.report
         reason = f"not run to its end, since {report.label} hung or was killed"
 

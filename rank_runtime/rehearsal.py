@@ -1,6 +1,6 @@
 """Runs a case's scripts with no device, for `devval validate`.
 
-Reads a run from each line of stdin, and prints a digest of its inputs. What went wrong follows a NUL on stderr.
+Reads a run from each line of stdin, and prints a digest of its inputs. An error follows a NUL on stderr.
 """
 
 import faulthandler

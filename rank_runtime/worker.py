@@ -118,7 +118,10 @@ def _prepare_process() -> None:
     _libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
     _libc.mallopt(_M_TRIM_THRESHOLD, 256 << 20)
     _libc.setvbuf(ctypes.c_void_p.in_dll(_libc, "stdout"), None, _IOLBF, 0)
-    sys.stdout.reconfigure(line_buffering=True, errors="replace")  # type: ignore[union-attr]
+    # The inherited objects still believe in the keeper's files.
+    sys.stdout, sys.stderr = (
+        os.fdopen(number, "w", buffering=1, errors="backslashreplace", closefd=False) for number in (1, 2)
+    )
     np.random.seed()  # or forked workers would share the global generator's state
     faulthandler.enable()
     # When a run times out, SIGUSR1 asks Python where it stands and SIGUSR2 asks the simulator.

@@ -59,9 +59,10 @@ class Keeper:
             return
         reply: dict[str, object]
         try:
-            keeper = os.getpid()
+            tie_to_keeper = die_with_parent()
             if (pid := os.fork()) == 0:
-                self._become_worker(keeper, request, descriptors)
+                tie_to_keeper()
+                self._become_worker(request, descriptors)
             self._workers.add(pid)
             reply = {"forked": pid}
         except OSError as error:
@@ -70,12 +71,9 @@ class Keeper:
             os.close(descriptor)
         self._supervisor.send(json.dumps(reply).encode())
 
-    def _become_worker(self, keeper: int, request: dict[str, Any], descriptors: list[int]) -> NoReturn:
+    def _become_worker(self, request: dict[str, Any], descriptors: list[int]) -> NoReturn:
         try:
             os.setsid()
-            die_with_parent()
-            if os.getppid() != keeper:
-                os._exit(1)
             signal.set_wakeup_fd(-1)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             signal.signal(signal.SIGTERM, signal.SIG_DFL)

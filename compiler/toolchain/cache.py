@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from devval.compiler.toolchain.inputs import Inputs, content_digest, portable
+from devval.compiler.toolchain.inputs import HOME_MARK, Inputs, content_digest, portable
 from devval.contracts.errors import BuildError, CapabilityError
 
 KeyPart = str | bytes | Path
@@ -63,6 +63,12 @@ def cached(
             raise BuildError("a source file changed while it was being built; run again")
     _prune(cache_root())
     return entry
+
+
+def files_read(entry: Path, home: Path | None = None) -> list[Path]:
+    """The files that an entry depends on, for a build that uses the entry and so depends on them too."""
+    record = json.loads((entry / RECORD).read_bytes())
+    return [Path(name.replace(HOME_MARK, str(home))) for name in record["inputs"]["files"]]
 
 
 def program_identity(program: str | Path) -> str:

@@ -1,0 +1,62 @@
+"""A compiler's or linker's output, arranged so that the user's own file and line come first."""
+
+import re
+from pathlib import Path
+
+MAX_LINES = 60
+
+_LOCATED = re.compile(r"^(?P<file>[^\n:]+):(?P<line>\d+):(?:\d+:)? *(?P<text>.*)$", re.MULTILINE)
+_ERROR = re.compile(r"(?:fatal )?error: (.*)")
+_UNDEFINED = re.compile(r"^(?:.*/ld\S*: )?(?:(.+?:\d+): )?.*undefined reference to [`'](.+)'$", re.MULTILINE)
+_SUPPORTED = "docs/ascendc-api.md lists what the simulator has"
+_MISSING = (
+    (r"'(\w+)'(?: is not a member of| in namespace) '(AscendC[\w:]*)'", "the simulator has no {1}::{0}"),
+    (r"'(AscendC::\w+)' has not been declared", "the simulator has no {0}"),
+    (r"'(?:\w+ )*(AscendC::\w+).*' has no member named '(\w+)'", "the simulator's {0} has no {1}"),
+    (
+        r"'((?:[A-Z]|acl|shmem|asc_|__)\w*)' (?:was not declared|does not name a type|has not been declared)",
+        "if {0} is part of AscendC, SHMEM or ACL, the simulator lacks it",
+    ),
+    (r"^(\S+\.h\w*): No such file", "if {0} is your own header, add its folder to the include path"),
+)
+
+
+def explain(output: str, library: Path | None = None) -> str:
+    """A headline, a note where an API is missing, then the output itself. `library` holds our headers."""
+    lines = output.strip().splitlines()
+    if len(lines) > MAX_LINES:
+        lines[MAX_LINES:] = [f"... and {len(lines) - MAX_LINES} more lines"]
+    summary = _compile_summary(output, library) or _link_summary(output)
+    return "\n".join([*summary, *([""] if summary else []), *lines])
+
+
+def _compile_summary(output: str, library: Path | None) -> list[str]:
+    user_place = None
+    for located in _LOCATED.finditer(output):
+        place = f"{located['file']}:{located['line']}"
+        path = Path(located["file"])
+        is_users = not (library and path.is_relative_to(library)) and not path.is_relative_to("/usr")
+        if error := _ERROR.match(located["text"]):
+            headline = f"{place if is_users else user_place or place}: error: {error[1]}"
+            return [headline, *_missing_api(error[1])]
+        # An error inside a template follows the chain of calls that led to it, innermost first.
+        if is_users and located["text"].startswith("required from"):
+            user_place = user_place or place
+    return []
+
+
+def _missing_api(message: str) -> list[str]:
+    for pattern, note in _MISSING:
+        if match := re.search(pattern, message):
+            return [f"note: {note.format(*match.groups())}; {_SUPPORTED}"]
+    return []
+
+
+def _link_summary(output: str) -> list[str]:
+    places = {symbol: place for place, symbol in reversed(_UNDEFINED.findall(output))}
+    if "main" in places:
+        return ["error: the sources define no main()"]
+    return [
+        f"{place}{': ' if place else ''}error: {symbol} is not defined by the sources or the simulator"
+        for symbol, place in reversed(places.items())
+    ]

@@ -1,0 +1,180 @@
+"""Builds the simulator's runtime, and users' kernels and programs against it. Everything is cached."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from devval.compiler.toolchain.cache import cached, files_read
+from devval.compiler.toolchain.declarations import load_declarations
+from devval.compiler.toolchain.gxx import Gxx
+from devval.compiler.toolchain.inputs import read_depfile
+from devval.compiler.toolchain.translation import DECLARATIONS, OBJECT, Translation
+from devval.contracts.errors import BuildError
+from devval.contracts.kernels import BuildRequest, KernelLibrary
+from devval.contracts.profile import Profile
+
+HOME = Path(__file__).resolve().parent
+INCLUDE = HOME / "include"
+
+# The same arithmetic on every host: aarch64 would otherwise fuse a * b + c and make char unsigned.
+_COMMON_FLAGS = ("-std=c++17", "-fPIC", "-pthread", "-fsigned-char", "-ffp-contract=off", "-fno-math-errno")
+_VECTORISING_FLAGS = ("-O2", "-fopenmp-simd", "-fno-trapping-math", "-fno-strict-aliasing", "-fwrapv")
+_RUNTIME_FLAGS = (*_COMMON_FLAGS, *_VECTORISING_FLAGS, "-fvisibility=hidden", f"-I{HOME}/runtime", f"-I{INCLUDE}")
+_USER_FLAGS = (
+    *_COMMON_FLAGS,
+    # ThreadSanitizer's instrumentation calls the runtime on each plain load and store. Its own library
+    # is never linked.
+    "-fsanitize=thread",
+    "--param=tsan-instrument-func-entry-exit=0",
+    "-U__SANITIZE_THREAD__",
+    # Kernels count on wrapping counters, on punned pointers and on spins that stay in the code.
+    "-fwrapv",
+    "-fno-strict-aliasing",
+    "-fno-finite-loops",
+    # Calls that the linker redirects must keep their names.
+    "-U_FORTIFY_SOURCE",
+    "-fno-builtin-printf",
+    # Two kernel libraries in one process may use one name for different things.
+    "-fno-gnu-unique",
+    "-fno-semantic-interposition",
+    "-Wno-attributes",
+    "-Wno-tsan",
+    "-Wno-unknown-pragmas",
+)
+_WARNING_FLAGS = ("-Wall", "-Wextra", "-Werror")
+_SANITIZER_FLAGS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=undefined")
+_WRAPPED = ("memcpy", "memmove", "memset", "printf", "__assert_fail")
+
+# What the vendor's compiler defines for a vector core, by the profile's `arch`.
+_ARCH_MACROS = {
+    "2201": ("__CCE_AICORE__=220", "__DAV_C220_VEC__"),
+    "3510": ("__CCE_AICORE__=310", "__DAV_C310__", "__DAV_C310_VEC__"),
+}
+
+
+def runtime_library() -> Path:
+    """The shared library with the vendor's C ABI and the simulated device."""
+    compiler = Gxx.find(HOME)
+    flags = [*_RUNTIME_FLAGS, *_strictness(), *([*_sanitizers(), "-g1"] if _sanitizers() else [])]
+    sources = sorted(HOME.rglob("*.cpp"))
+    search = (HOME / "runtime", INCLUDE)
+
+    # The files of one folder share heavy headers, so each folder is compiled as one unit.
+    def compile_folder(folder: Path) -> Path:
+        members = [source for source in sources if source.parent == folder]
+
+        def build(entry: Path) -> list[Path]:
+            unit = entry / "unit.cpp"
+            unit.write_bytes(b"".join(b'#include "%s"\n' % os.fsencode(member) for member in members))
+            compiler.run([*flags, "-MD", "-MF", entry / "unit.d", "-c", unit, "-o", entry / OBJECT])
+            return read_depfile(entry / "unit.d")
+
+        return cached(
+            "runtime-part", [*compiler.identity(), *flags, *members], build, search=search, home=HOME
+        )
+
+    def link(entry: Path) -> list[Path]:
+        folders = dict.fromkeys(source.parent for source in sources)
+        parts = _in_parallel([partial(compile_folder, folder) for folder in folders])
+        objects = [part / OBJECT for part in parts]
+        options = ["-shared", "-pthread", "-Wl,--no-undefined", *_sanitizers()]
+        compiler.run([*options, *objects, "-ldl", "-o", entry / "libdevval_sim.so"])
+        return [path for part in parts for path in files_read(part, HOME)]
+
+    key = [*compiler.identity(), *flags, Path(__file__).resolve(), *sources]
+    return cached("runtime", key, link, search=search, home=HOME) / "libdevval_sim.so"
+
+
+def build_kernels(
+    request: BuildRequest, profile: Profile, *, checked: bool = True, debug: bool = False
+) -> KernelLibrary:
+    """A shared library of the sources' kernels and launchers. One build serves checked and unchecked runs."""
+    path, units = _build(request, profile, "libkernels.so", ["-shared", "-Wl,-Bsymbolic"], debug=debug)
+    launchers = {}
+    for unit in units:
+        launchers.update(load_declarations((unit / DECLARATIONS).read_text()))
+    return KernelLibrary(path, launchers)
+
+
+def build_program(
+    request: BuildRequest, profile: Profile, *, checked: bool = True, debug: bool = False
+) -> Path:
+    """An executable, from sources that have a `main`."""
+    name = request.sources[0].stem if request.sources else ""
+    return _build(request, profile, name, ["-pie", *_sanitizers()], debug=debug)[0]
+
+
+def _build(
+    request: BuildRequest, profile: Profile, name: str, link_flags: Sequence[str], *, debug: bool
+) -> tuple[Path, list[Path]]:
+    if not request.sources:
+        raise BuildError("there is no source file to build")
+    compiler = Gxx.find(HOME)
+    arch = profile.chip.arch
+    macros = ("__CCE__", "__DAV_VEC__", f"__NPU_ARCH__={arch}", *_ARCH_MACROS.get(arch, _ARCH_MACROS["2201"]))
+    translation = Translation(
+        compiler=compiler,
+        flags=(*_USER_FLAGS, *_strictness(), *(("-O0", "-g") if debug else ("-O1", "-g1"))),
+        # Ours come first, so that a path to the vendor's headers does no harm.
+        include=(INCLUDE, *request.include),
+        define=request.define,
+        device_flags=(*(f"-D{macro}" for macro in macros), "-include", str(INCLUDE / "ascendc/prelude.h")),
+        library=HOME,
+        # A debugger opens the headers by their recorded paths, which must be this installation's.
+        relocatable=not debug,
+    )
+    jobs = [partial(translation.compile, source) for source in dict.fromkeys(request.sources)]
+    runtime, *units = _in_parallel([runtime_library, *jobs])
+    arguments = [
+        *link_flags,
+        "-pthread",
+        "-Wl,--no-undefined",
+        *(f"-Wl,--wrap={symbol}" for symbol in _WRAPPED),
+        *(str(unit / OBJECT) for unit in units),
+        str(runtime),
+        "-ldl",
+    ]
+
+    def link(entry: Path) -> None:
+        compiler.run([*arguments, "-o", entry / name])
+
+    return cached("linked", [*compiler.identity(), name, *arguments], link) / name, units
+
+
+def _is_set(variable: str) -> bool:
+    return os.environ.get(variable, "0") not in ("", "0")
+
+
+def _strictness() -> Sequence[str]:
+    return _WARNING_FLAGS if _is_set("DEVVAL_SIM_WERROR") else ()
+
+
+def _sanitizers() -> Sequence[str]:
+    return _SANITIZER_FLAGS if _is_set("DEVVAL_SIM_SANITIZE") else ()
+
+
+def _in_parallel(jobs: Sequence[Callable[[], Path]]) -> list[Path]:
+    """Run a job on each processor at a time. Plain threads: importing an executor would double a warm hit."""
+    results: dict[int, Path] = {}
+    failures: dict[int, Exception] = {}
+    pending = iter(enumerate(jobs))
+
+    def work() -> None:
+        for index, job in pending:
+            try:
+                results[index] = job()
+            except Exception as error:
+                failures[index] = error
+
+    width = min(len(jobs), len(os.sched_getaffinity(0)))
+    threads = [threading.Thread(target=work, daemon=True) for _ in range(width - 1)]
+    for thread in threads:
+        thread.start()
+    work()
+    for thread in threads:
+        thread.join()
+    if failures:
+        raise failures[min(failures)]
+    return [results[index] for index in range(len(jobs))]

@@ -1,0 +1,97 @@
+// Constants, positions and type traits.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include "ascendc/prelude.h"
+
+#ifndef likely
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#endif
+
+// Every simulated core is a vector core.
+#define ASCEND_IS_AIV constexpr(true)
+#define ASCEND_IS_AIC constexpr(false)
+#define ASCEND_IS_NOT_AIV constexpr(false)
+#define ASCEND_IS_NOT_AIC constexpr(true)
+
+namespace AscendC {
+
+constexpr int32_t MIX = 0;
+constexpr int32_t AIC = 1;
+constexpr int32_t AIV = 2;
+
+constexpr int32_t DEFAULT_BLK_NUM = 8;
+constexpr int32_t DEFAULT_BLK_STRIDE = 1;
+constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;
+constexpr uint8_t HALF_DEFAULT_REPEAT_STRIDE = 4;
+constexpr uint8_t ONE_FOURTH_DEFAULT_REPEAT_STRIDE = 2;
+constexpr int32_t DEFAULT_BLOCK_SIZE = 256;
+constexpr int32_t DEFAULT_C0_SIZE = 32;
+constexpr uint16_t ONE_BLK_SIZE = 32;
+constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
+constexpr uint8_t ONE_BYTE_BIT_SIZE = 8;
+constexpr int32_t BLOCK_CUBE = 16;
+constexpr uint8_t MAX_REPEAT_TIMES = 255;
+constexpr int32_t ONE_BLK_HALF_NUM = 16;
+constexpr int32_t ONE_BLK_FLOAT_NUM = 8;
+constexpr int32_t ONE_REPEAT_HALF_SIZE = 128;
+constexpr int32_t ONE_REPEAT_FLOAT_SIZE = 64;
+constexpr int32_t B16_BYTE_SIZE = 2;
+constexpr int32_t B32_BYTE_SIZE = 4;
+constexpr int32_t B16_DATA_NUM_PER_BLOCK = 16;
+constexpr int32_t B32_DATA_NUM_PER_BLOCK = 8;
+constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128;
+constexpr int32_t B32_DATA_NUM_PER_REPEAT = 64;
+constexpr uint64_t FULL_MASK = ~uint64_t{0};
+constexpr uint64_t MASK_PLACEHOLDER = 0;
+constexpr uint64_t MASK_PLACEHOLDER_LIST[2] = {0, 0};
+#if __NPU_ARCH__ == 3510
+constexpr uint32_t TOTAL_UB_SIZE = 248 * 1024;
+constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = 248 * 1024;
+#else
+constexpr uint32_t TOTAL_UB_SIZE = 192 * 1024;
+constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = 184 * 1024;
+#endif
+
+// The positions in the cube core's memories are left out, so that their use is a compile error.
+enum class TPosition : uint8_t { GM = 0, VECIN = 9, VECOUT, VECCALC, LCM = VECCALC, MAX = 16 };
+using QuePosition = TPosition;
+
+enum class Hardware : uint8_t { GM, UB };
+enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
+enum class CacheMode : uint8_t { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT };
+enum class CacheRwMode : uint8_t { READ = 1, WRITE, RW };
+
+template <typename T>
+using PrimT = T;
+
+template <typename T, typename U>
+using IsSameType = std::is_same<T, U>;
+
+template <bool kCondition, typename T, typename U>
+using Conditional = std::conditional<kCondition, T, U>;
+
+template <typename T, typename... Choices>
+constexpr bool SupportType() {
+    return (std::is_same_v<T, Choices> || ...);
+}
+
+namespace Std {
+using std::bool_constant, std::false_type, std::integral_constant, std::true_type;
+using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t;
+using std::decay, std::decay_t, std::remove_const, std::remove_const_t, std::remove_cv, std::remove_cv_t;
+using std::declval, std::forward, std::move;
+using std::index_sequence, std::integer_sequence, std::make_index_sequence;
+using std::is_base_of, std::is_base_of_v, std::is_convertible, std::is_convertible_v;
+using std::is_const, std::is_const_v, std::is_pointer, std::is_pointer_v, std::is_void, std::is_void_v;
+using std::is_integral, std::is_integral_v, std::is_same, std::is_same_v;
+using std::remove_pointer, std::remove_pointer_t, std::remove_reference, std::remove_reference_t;
+using ::max, ::min;
+}  // namespace Std
+
+}  // namespace AscendC
+
+constexpr int32_t g_coreType = AscendC::AIV;

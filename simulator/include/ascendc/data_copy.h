@@ -1,0 +1,150 @@
+// Copies between global memory and UB, and within UB.
+#pragma once
+
+#include "ascendc/tensor.h"
+
+namespace AscendC {
+
+// Lengths and gaps are in blocks of 32 bytes, except that DataCopyPad reads them as it does DataCopyExtParams.
+struct DataCopyParams {
+    constexpr DataCopyParams() {}
+    constexpr DataCopyParams(uint16_t count, uint16_t length, uint16_t source_gap, uint16_t destination_gap)
+        : blockCount(count), blockLen(length), srcStride(source_gap), dstStride(destination_gap) {}
+
+    uint16_t blockCount = 1;
+    uint16_t blockLen = 0;
+    union {
+        uint16_t srcStride = 0;
+        uint16_t srcGap;
+    };
+    union {
+        uint16_t dstStride = 0;
+        uint16_t dstGap;
+    };
+};
+
+// The length is in bytes. A gap is in bytes in global memory, and in blocks of 32 bytes in UB.
+struct DataCopyExtParams {
+    using Gap = std::conditional_t<__NPU_ARCH__ == 3510, int64_t, uint32_t>;
+
+    constexpr DataCopyExtParams() {}
+    constexpr DataCopyExtParams(uint16_t count, uint32_t length, Gap source_gap, Gap destination_gap, uint32_t reserved)
+        : blockCount(count), blockLen(length), srcStride(source_gap), dstStride(destination_gap), rsv(reserved) {}
+
+    uint16_t blockCount = 1;
+    uint32_t blockLen = 0;
+    Gap srcStride = 0;
+    Gap dstStride = 0;
+    uint32_t rsv = 0;
+};
+
+template <typename T>
+struct DataCopyPadExtParams {
+    constexpr DataCopyPadExtParams() {}
+    constexpr DataCopyPadExtParams(bool pad, uint8_t left, uint8_t right, T value)
+        : isPad(pad), leftPadding(left), rightPadding(right), paddingValue(value) {}
+
+    bool isPad = false;
+    uint8_t leftPadding = 0;
+    uint8_t rightPadding = 0;
+    T paddingValue = {};
+};
+
+struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
+    using DataCopyPadExtParams::DataCopyPadExtParams;
+};
+
+}  // namespace AscendC
+
+namespace devval_sim {
+
+template <typename T>
+Transfer transfer(const AscendC::LocalTensor<T>& to, const AscendC::GlobalTensor<T>& from) {
+    return {Direction::kInbound, to.view(), from.GetPhyAddr(), {}, element_of<T>(), sizeof(T)};
+}
+
+template <typename T>
+Transfer transfer(const AscendC::GlobalTensor<T>& to, const AscendC::LocalTensor<T>& from) {
+    return {Direction::kOutbound, from.view(), to.GetPhyAddr(), {}, element_of<T>(), sizeof(T)};
+}
+
+template <typename T>
+Transfer transfer(const AscendC::LocalTensor<T>& to, const AscendC::LocalTensor<T>& from) {
+    return {Direction::kWithinUb, to.view(), nullptr, from.view(), element_of<T>(), sizeof(T)};
+}
+
+template <typename Params>
+Bursts bursts_of(const Params& params) {
+    return {params.blockCount, params.blockLen, params.srcStride, params.dstStride};
+}
+
+template <typename T>
+PadRequest pad_request(const AscendC::DataCopyPadExtParams<T>& pad) {
+    return {pad.isPad, pad.leftPadding, pad.rightPadding, scalar_bits(pad.paddingValue)};
+}
+
+}  // namespace devval_sim
+
+namespace AscendC {
+
+#define DEVVAL_SIM_DATA_COPY(To, From)                                                                         \
+    template <typename T>                                                                                      \
+    void DataCopy(const To<T>& dst, const From<T>& src, uint32_t count, Site site = Site::here()) {            \
+        devval_sim::copy_elements({"DataCopy", site}, devval_sim::transfer(dst, src), count);                  \
+    }                                                                                                          \
+    template <typename T>                                                                                      \
+    void DataCopy(const To<T>& dst, const From<T>& src, const DataCopyParams& params, Site site = Site::here()) { \
+        devval_sim::copy_blocks({"DataCopy", site}, devval_sim::transfer(dst, src), devval_sim::bursts_of(params)); \
+    }
+DEVVAL_SIM_DATA_COPY(LocalTensor, GlobalTensor)
+DEVVAL_SIM_DATA_COPY(GlobalTensor, LocalTensor)
+DEVVAL_SIM_DATA_COPY(LocalTensor, LocalTensor)
+#undef DEVVAL_SIM_DATA_COPY
+
+#define DEVVAL_SIM_DATA_COPY_PAD(Params, PadParams)                                                            \
+    template <typename T>                                                                                      \
+    void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params,              \
+                     const PadParams& pad, Site site = Site::here()) {                                         \
+        devval_sim::copy_padded({"DataCopyPad", site}, devval_sim::transfer(dst, src),                         \
+                                devval_sim::bursts_of(params), devval_sim::pad_request(pad));                  \
+    }                                                                                                          \
+    template <typename T>                                                                                      \
+    void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params,              \
+                     Site site = Site::here()) {                                                               \
+        devval_sim::copy_padded({"DataCopyPad", site}, devval_sim::transfer(dst, src),                         \
+                                devval_sim::bursts_of(params), {});                                            \
+    }
+DEVVAL_SIM_DATA_COPY_PAD(DataCopyParams, DataCopyPadParams)
+DEVVAL_SIM_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<T>)
+#undef DEVVAL_SIM_DATA_COPY_PAD
+
+template <typename T, TPosition kPosition = TPosition::MAX>
+void SetPadValue(T value) {
+    devval_sim::set_pad_value(devval_sim::scalar_bits(value));
+}
+
+// The atomic mode applies to every later copy from UB to global memory.
+template <typename T>
+void SetAtomicAdd(Site site = Site::here()) {
+    devval_sim::set_atomic({"SetAtomicAdd", site}, devval_sim::Atomic::kAdd, devval_sim::element_of<T>());
+}
+
+template <typename T>
+void SetAtomicMax(Site site = Site::here()) {
+    devval_sim::set_atomic({"SetAtomicMax", site}, devval_sim::Atomic::kMax, devval_sim::element_of<T>());
+}
+
+template <typename T>
+void SetAtomicMin(Site site = Site::here()) {
+    devval_sim::set_atomic({"SetAtomicMin", site}, devval_sim::Atomic::kMin, devval_sim::element_of<T>());
+}
+
+template <typename T>
+void SetAtomicType(Site site = Site::here()) {
+    devval_sim::set_atomic_element({"SetAtomicType", site}, devval_sim::element_of<T>());
+}
+
+inline void DisableDmaAtomic() { devval_sim::set_atomic({}, devval_sim::Atomic::kNone, devval_sim::Element::kFloat); }
+inline void SetAtomicNone() { DisableDmaAtomic(); }
+
+}  // namespace AscendC

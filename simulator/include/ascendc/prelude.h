@@ -1,0 +1,104 @@
+// What the vendor's compiler provides before any #include: keywords, types and built-in functions.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "ascendc/float16.h"
+#include "ascendc/launch.h"
+#include "devval_sim/device_abi.h"
+
+// __global__, __aicore__, __gm__ and __ubuf__ are no macros: the source rewriter reads and removes them.
+#define __vector__
+#define __host__
+#define __host_aicore__
+#define __forceinline__ inline
+#define __noinline__ __attribute__((noinline))
+#define __schedmode__(mode)
+#define __kfc_workspace__
+#define __cube__ _Pragma("GCC error \"the simulator has no cube core, so it cannot run a __cube__ kernel\"")
+#define __mix__(cube_cores, vector_cores) DEVVAL_SIM_MIX_##cube_cores
+#define DEVVAL_SIM_MIX_0
+#define DEVVAL_SIM_MIX_1 _Pragma("GCC error \"the simulator has no cube core, so it cannot run a __mix__ kernel\"")
+
+#ifndef GM_ADDR
+#define GM_ADDR __gm__ uint8_t*
+#endif
+
+using half = devval_sim::Half;
+using bfloat16_t = devval_sim::Bfloat16;
+
+enum pipe_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX = 10 };
+enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+enum cache_line_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum dcci_dst_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
+
+namespace devval_sim {
+
+// The running core. On the host, which has none, this ends the program with a message.
+DEVVAL_SIM_API CoreInfo& this_core();
+
+// These check the pipes and the event id against the chip's rules.
+DEVVAL_SIM_API void set_event(pipe_t from, pipe_t to, int32_t id, Site site);
+DEVVAL_SIM_API void wait_event(pipe_t from, pipe_t to, int32_t id, Site site);
+DEVVAL_SIM_API void order_pipe(pipe_t pipe, Site site);
+
+// UB lies on a 4 GiB boundary, so an integer below that is an offset and a larger one is already an address.
+DEVVAL_SIM_API void* ub_address(uint64_t offset_or_address);
+
+// The rewriter passes the operand of each cast to a `__ubuf__` pointer through this.
+template <typename Target, typename Operand>
+constexpr auto ub_operand(Operand operand) {
+    if constexpr (std::is_pointer_v<Target> && (std::is_integral_v<Operand> || std::is_enum_v<Operand>)) {
+        return ub_address(static_cast<uint64_t>(operand));
+    } else {
+        return operand;
+    }
+}
+
+// A built-in variable. It is no macro, because kernels also declare variables of the same name.
+template <uint32_t CoreInfo::* kField>
+struct CoreVariable {
+    operator int64_t() const { return this_core().*kField; }
+};
+
+}  // namespace devval_sim
+
+constexpr devval_sim::CoreVariable<&devval_sim::CoreInfo::block_index> block_idx;
+constexpr devval_sim::CoreVariable<&devval_sim::CoreInfo::block_count> block_num;
+
+inline int64_t get_block_idx() { return block_idx; }
+inline int64_t get_block_num() { return block_num; }
+inline int64_t get_subblockid() { return 0; }
+inline int64_t get_subblockdim() { return 1; }
+inline int64_t get_sys_cnt() { return devval_sim::system_cycle(); }
+
+inline void set_flag(pipe_t from, pipe_t to, int32_t id, devval_sim::Site site = devval_sim::Site::here()) {
+    devval_sim::set_event(from, to, id, site);
+}
+
+inline void wait_flag(pipe_t from, pipe_t to, int32_t id, devval_sim::Site site = devval_sim::Site::here()) {
+    devval_sim::wait_event(from, to, id, site);
+}
+
+inline void pipe_barrier(pipe_t pipe, devval_sim::Site site = devval_sim::Site::here()) {
+    devval_sim::order_pipe(pipe, site);
+}
+
+inline void dcci(const volatile void* address, int lines, int = CACHELINE_ALL,
+                 devval_sim::Site site = devval_sim::Site::here()) {
+    devval_sim::flush_cache(lines == ENTIRE_DATA_CACHE ? nullptr : const_cast<const void*>(address), site);
+}
+
+// With two type parameters these lose to std::min and to a kernel's own, instead of clashing with them.
+template <typename Left, typename Right>
+constexpr std::common_type_t<Left, Right> min(Left left, Right right) {
+    using Common = std::common_type_t<Left, Right>;
+    return static_cast<Common>(right) < static_cast<Common>(left) ? right : left;
+}
+
+template <typename Left, typename Right>
+constexpr std::common_type_t<Left, Right> max(Left left, Right right) {
+    using Common = std::common_type_t<Left, Right>;
+    return static_cast<Common>(left) < static_cast<Common>(right) ? right : left;
+}

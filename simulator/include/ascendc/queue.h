@@ -1,0 +1,224 @@
+// TPipe, and the queues and buffers that it divides UB into.
+#pragma once
+
+#include "ascendc/sync.h"
+
+namespace devval_sim {
+
+// The pipes that fill and empty a buffer on its way between two positions.
+constexpr Route route_between(AscendC::TPosition from, AscendC::TPosition to) {
+    using AscendC::TPosition;
+    if (from == TPosition::GM) return {Pipe::kMte2, Pipe::kVector};
+    if (to == TPosition::GM) return {Pipe::kVector, Pipe::kMte3};
+    return {Pipe::kMte2, Pipe::kMte3};
+}
+
+DEVVAL_SIM_API UntypedTensor queue_tensor(AscendC::TPosition position, int32_t buffer);
+DEVVAL_SIM_API UntypedTensor slice_buffer(Call call, AscendC::TPosition position, View buffer, uint64_t offset,
+                                          uint64_t bytes);
+
+class Allocator;
+
+}  // namespace devval_sim
+
+namespace AscendC {
+
+template <TPosition kFrom, TPosition kTo, int32_t kDepth, auto kMask = 0>
+class TQueBind {
+  public:
+    template <typename T>
+    LocalTensor<T> AllocTensor(Site site = Site::here()) {
+        return tensor<T>(devval_sim::allocate_buffer(queue_, site));
+    }
+
+    template <typename T>
+    void AllocTensor(LocalTensor<T>& result, Site site = Site::here()) {
+        result = AllocTensor<T>(site);
+    }
+
+    template <typename T>
+    bool EnQue(const LocalTensor<T>& filled, Site site = Site::here()) {
+        return devval_sim::enqueue_buffer(queue_, filled.buffer_, queue_.route, site);
+    }
+
+    template <TPosition kUserFrom, TPosition kUserTo, typename T>
+    bool EnQue(const LocalTensor<T>& filled, Site site = Site::here()) {
+        return devval_sim::enqueue_buffer(queue_, filled.buffer_, devval_sim::route_between(kUserFrom, kUserTo), site);
+    }
+
+    template <typename T>
+    LocalTensor<T> DeQue(Site site = Site::here()) {
+        return tensor<T>(devval_sim::dequeue_buffer(queue_, -1, queue_.route, site));
+    }
+
+    template <TPosition kUserFrom, TPosition kUserTo, typename T>
+    LocalTensor<T> DeQue(Site site = Site::here()) {
+        return tensor<T>(devval_sim::dequeue_buffer(queue_, -1, devval_sim::route_between(kUserFrom, kUserTo), site));
+    }
+
+    template <typename T>
+    void DeQue(LocalTensor<T>& filled, Site site = Site::here()) {
+        static_assert(kDepth == 0, "DeQue(tensor) needs a queue of depth 0");
+        devval_sim::dequeue_buffer(queue_, filled.buffer_, queue_.route, site);
+    }
+
+    template <typename T>
+    void FreeTensor(const LocalTensor<T>& used, Site site = Site::here()) {
+        devval_sim::free_buffer(queue_, used.buffer_, site);
+    }
+
+    bool VacantInQue() const { return queue_.queued < kDepth; }
+    bool HasTensorInQue() const { return queue_.queued > 0; }
+    int32_t GetTensorCountInQue() const { return queue_.queued; }
+    bool HasIdleBuffer() const { return devval_sim::has_idle_buffer(queue_); }
+    void FreeAllEvent(Site site = Site::here()) { devval_sim::await_releases(queue_, site); }
+
+  private:
+    friend class devval_sim::Allocator;
+
+    template <typename T>
+    static LocalTensor<T> tensor(int32_t buffer) {
+        return LocalTensor<T>(devval_sim::queue_tensor(kTo == TPosition::GM ? kFrom : kTo, buffer));
+    }
+
+    devval_sim::Queue queue_{devval_sim::route_between(kFrom, kTo), kDepth};
+};
+
+template <TPosition kPosition, int32_t kDepth, auto kMask = 0>
+class TQue : public TQueBind<kPosition == TPosition::VECIN ? TPosition::GM : kPosition,
+                             kPosition == TPosition::VECOUT ? TPosition::GM : kPosition, kDepth, kMask> {};
+
+template <TPosition kPosition = TPosition::LCM>
+class TBuf {
+  public:
+    template <typename T>
+    LocalTensor<T> Get(Site site = Site::here()) const {
+        return LocalTensor<T>(devval_sim::slice_buffer({"Get", site}, kPosition, place_, 0, place_.end - place_.address));
+    }
+
+    template <typename T>
+    LocalTensor<T> Get(uint32_t size, Site site = Site::here()) const {
+        return LocalTensor<T>(devval_sim::slice_buffer({"Get", site}, kPosition, place_, 0, size * sizeof(T)));
+    }
+
+    template <typename T>
+    LocalTensor<T> GetWithOffset(uint32_t size, uint32_t offset, Site site = Site::here()) const {
+        return LocalTensor<T>(
+            devval_sim::slice_buffer({"GetWithOffset", site}, kPosition, place_, offset, size * sizeof(T)));
+    }
+
+    // As on the chip, a plain buffer accepts a queue's calls, and they synchronise nothing.
+    template <typename T>
+    LocalTensor<T> AllocTensor(Site site = Site::here()) const {
+        return Get<T>(site);
+    }
+
+    template <typename T>
+    LocalTensor<T> DeQue(Site site = Site::here()) const {
+        return Get<T>(site);
+    }
+
+    template <typename T>
+    void EnQue(const LocalTensor<T>&) const {}
+
+    template <typename T>
+    void FreeTensor(const LocalTensor<T>&) const {}
+
+  private:
+    friend class devval_sim::Allocator;
+
+    devval_sim::View place_{1, 1};  // No buffer starts at 1, which marks one that InitBuffer has not seen.
+};
+
+}  // namespace AscendC
+
+namespace devval_sim {
+
+// What TPipe and TBufPool share.
+class Allocator {
+  public:
+    template <AscendC::TPosition kFrom, AscendC::TPosition kTo, int32_t kDepth, auto kMask>
+    bool InitBuffer(AscendC::TQueBind<kFrom, kTo, kDepth, kMask>& queue, uint8_t count, uint32_t bytes,
+                    Site site = Site::here()) {
+        init_queue(arena_, queue.queue_, count, bytes, site);
+        return true;
+    }
+
+    template <AscendC::TPosition kPosition>
+    bool InitBuffer(AscendC::TBuf<kPosition>& buffer, uint32_t bytes, Site site = Site::here()) {
+        buffer.place_ = init_buffer(arena_, bytes, site);
+        return true;
+    }
+
+    bool InitBufPool(Allocator& pool, uint32_t bytes, Site site = Site::here()) {
+        const View place = reserve({"InitBufPool", site}, arena_, bytes, nullptr);
+        pool.arena_ = {place.address, place.address, place.end};
+        return true;
+    }
+
+    bool InitBufPool(Allocator& pool, uint32_t bytes, const Allocator& shared, Site site = Site::here()) {
+        Allocator same_place;
+        same_place.arena_ = {shared.arena_.start, shared.arena_.start, shared.arena_.end};
+        return same_place.InitBufPool(pool, bytes, site);
+    }
+
+  protected:
+    Arena arena_;
+};
+
+}  // namespace devval_sim
+
+namespace AscendC {
+
+template <TPosition kPosition, uint32_t kBuffers = 4>
+class TBufPool : public devval_sim::Allocator {
+  public:
+    void Reset(Site site = Site::here()) { devval_sim::reset_arena(arena_, site); }
+};
+
+class TPipe : public devval_sim::Allocator {
+  public:
+    TPipe(Site site = Site::here()) : site_(site) { Init(site); }
+    TPipe(const TPipe&) = delete;
+    ~TPipe() { Destroy(site_); }
+
+    void Init(Site site = Site::here()) { devval_sim::open_pipe(state_, arena_, this, site); }
+    void Destroy(Site site = Site::here()) { devval_sim::close_pipe(state_, true, site); }
+    void DestroyWithoutPipeAll(Site site = Site::here()) { devval_sim::close_pipe(state_, false, site); }
+
+    void Reset(Site site = Site::here()) {
+        DestroyWithoutPipeAll(site);
+        Init(site);
+    }
+
+    template <HardEvent kEvent>
+    TEventID AllocEventID(Site site = Site::here()) {
+        return devval_sim::free_event(devval_sim::route_of(kEvent), true, site);
+    }
+
+    template <HardEvent kEvent>
+    void ReleaseEventID(TEventID id) {
+        devval_sim::release_event(devval_sim::route_of(kEvent), id);
+    }
+
+    TEventID FetchEventID(HardEvent event, Site site = Site::here()) {
+        return devval_sim::free_event(devval_sim::route_of(event), false, site);
+    }
+
+    template <HardEvent kEvent>
+    TEventID FetchEventID(Site site = Site::here()) {
+        return FetchEventID(kEvent, site);
+    }
+
+  private:
+    devval_sim::PipeState state_;
+    Site site_;
+};
+
+}  // namespace AscendC
+
+inline AscendC::TPipe* GetTPipePtr() { return static_cast<AscendC::TPipe*>(devval_sim::current_pipe()); }
+
+namespace AscendC {
+using ::GetTPipePtr;
+}  // namespace AscendC

@@ -1,0 +1,117 @@
+// Synchronisation of pipes and cores, and the scalar cache.
+#pragma once
+
+#include "ascendc/tensor.h"
+
+namespace devval_sim {
+
+constexpr uint8_t event_code(pipe_t from, pipe_t to) { return from << 4 | to; }
+
+DEVVAL_SIM_API void sync_cores(bool vector_only, Site site);
+DEVVAL_SIM_API void sync_cores_softly(int32_t cores, Site site);
+DEVVAL_SIM_API void set_cross_core_flag(uint8_t mode, pipe_t pipe, uint16_t id, Site site);
+
+}  // namespace devval_sim
+
+namespace AscendC {
+
+using TEventID = int8_t;
+
+enum class HardEvent : uint8_t {
+    MTE2_V = devval_sim::event_code(PIPE_MTE2, PIPE_V),
+    V_MTE2 = devval_sim::event_code(PIPE_V, PIPE_MTE2),
+    MTE3_V = devval_sim::event_code(PIPE_MTE3, PIPE_V),
+    V_MTE3 = devval_sim::event_code(PIPE_V, PIPE_MTE3),
+    V_V = devval_sim::event_code(PIPE_V, PIPE_V),
+    MTE3_MTE2 = devval_sim::event_code(PIPE_MTE3, PIPE_MTE2),
+    MTE2_MTE3 = devval_sim::event_code(PIPE_MTE2, PIPE_MTE3),
+    S_V = devval_sim::event_code(PIPE_S, PIPE_V),
+    V_S = devval_sim::event_code(PIPE_V, PIPE_S),
+    S_MTE2 = devval_sim::event_code(PIPE_S, PIPE_MTE2),
+    MTE2_S = devval_sim::event_code(PIPE_MTE2, PIPE_S),
+    S_MTE3 = devval_sim::event_code(PIPE_S, PIPE_MTE3),
+    MTE3_S = devval_sim::event_code(PIPE_MTE3, PIPE_S),
+};
+
+enum class CacheLine : uint8_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum class DcciDst : uint8_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
+enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
+
+}  // namespace AscendC
+
+namespace devval_sim {
+
+constexpr pipe_t source_of(AscendC::HardEvent event) { return pipe_t(static_cast<uint8_t>(event) >> 4); }
+constexpr pipe_t target_of(AscendC::HardEvent event) { return pipe_t(static_cast<uint8_t>(event) & 15); }
+
+constexpr Pipe pipe_of(pipe_t pipe) {
+    if (pipe == PIPE_MTE2 || pipe == PIPE_MTE3) return pipe == PIPE_MTE2 ? Pipe::kMte2 : Pipe::kMte3;
+    return pipe == PIPE_S ? Pipe::kScalar : pipe == PIPE_V ? Pipe::kVector : Pipe::kAll;
+}
+
+constexpr Route route_of(AscendC::HardEvent event) { return {pipe_of(source_of(event)), pipe_of(target_of(event))}; }
+
+}  // namespace devval_sim
+
+namespace AscendC {
+
+template <HardEvent kEvent>
+void SetFlag(int32_t id, Site site = Site::here()) {
+    devval_sim::set_event(devval_sim::source_of(kEvent), devval_sim::target_of(kEvent), id, site);
+}
+
+template <HardEvent kEvent>
+void WaitFlag(int32_t id, Site site = Site::here()) {
+    devval_sim::wait_event(devval_sim::source_of(kEvent), devval_sim::target_of(kEvent), id, site);
+}
+
+template <pipe_t kPipe>
+void PipeBarrier(Site site = Site::here()) {
+    devval_sim::order_pipe(kPipe, site);
+}
+
+template <pipe_t kFrom, pipe_t kTo>
+class TQueSync {
+  public:
+    void SetFlag(TEventID id, Site site = Site::here()) { devval_sim::set_event(kFrom, kTo, id, site); }
+    void WaitFlag(TEventID id, Site site = Site::here()) { devval_sim::wait_event(kFrom, kTo, id, site); }
+};
+
+template <bool kVectorOnly = true>
+void SyncAll(Site site = Site::here()) {
+    devval_sim::sync_cores(kVectorOnly, site);
+}
+
+// The software form. The simulator joins the cores itself and leaves both workspaces untouched.
+template <bool kVectorOnly = true>
+void SyncAll(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t cores = 0,
+             Site site = Site::here()) {
+    devval_sim::sync_cores_softly(cores, site);
+}
+
+template <uint8_t kMode, pipe_t kPipe>
+void CrossCoreSetFlag(uint16_t id, Site site = Site::here()) {
+    static_assert(kMode <= 1, "CrossCoreSetFlag: this mode needs a cube core, which the simulator lacks");
+    devval_sim::set_cross_core_flag(kMode, kPipe, id, site);
+}
+
+template <uint8_t kMode = 0, pipe_t kPipe = PIPE_S>
+void CrossCoreWaitFlag(uint16_t id, Site site = Site::here()) {
+    devval_sim::cross_core_await(id, site);
+}
+
+// Waits for the scalar unit's own loads and stores, which in the simulator finish before it goes on.
+template <MemDsbT kScope>
+void DataSyncBarrier() {}
+
+template <typename T, CacheLine kLines, DcciDst kTarget = DcciDst::CACHELINE_ALL>
+void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor, Site site = Site::here()) {
+    dcci(tensor.GetPhyAddr(), static_cast<int>(kLines), static_cast<int>(kTarget), site);
+}
+
+// Prefetches are hints about speed, which change no result.
+template <typename T>
+void DataCachePreload(const GlobalTensor<uint64_t>&, T) {}
+inline void ICachePreLoad(int64_t) {}
+
+}  // namespace AscendC

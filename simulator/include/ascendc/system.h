@@ -1,0 +1,28 @@
+// The core's place in the launch, and its state.
+#pragma once
+
+#include "ascendc/tensor.h"
+
+namespace devval_sim {
+DEVVAL_SIM_API void reset_registers();
+}  // namespace devval_sim
+
+namespace AscendC {
+
+inline int64_t GetBlockIdx() { return get_block_idx(); }
+inline int64_t GetBlockNum() { return get_block_num(); }
+inline int64_t GetSubBlockIdx() { return get_subblockid(); }
+inline int64_t GetSubBlockNum() { return get_subblockdim(); }
+inline int64_t GetTaskRatio() { return get_subblockdim(); }
+inline int64_t GetTaskRation() { return GetTaskRatio(); }
+inline int64_t GetSystemCycle() { return get_sys_cnt(); }
+inline void GetArchVersion(uint32_t& version) { version = __CCE_AICORE__; }
+inline uint32_t GetRuntimeUBSize() { return devval_sim::chip().ub_bytes; }
+constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
+constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
+constexpr uint32_t GetVecLen() { return ONE_REPEAT_BYTE_SIZE; }
+
+// Resets the vector mask and the atomic mode.
+inline void InitSocState() { devval_sim::reset_registers(); }
+
+}  // namespace AscendC

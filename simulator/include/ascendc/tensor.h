@@ -1,0 +1,250 @@
+// Tensors in UB and in global memory.
+#pragma once
+
+#include "ascendc/constants.h"
+#include "devval_sim/vector_core.h"
+
+namespace devval_sim {
+
+// The element type for computing. Other types, which can only be moved, count as unsigned integers.
+template <typename T>
+constexpr Element element_of() {
+    if constexpr (kIsFloat16<T>) {
+        return std::is_same_v<typename T::Format, HalfFormat> ? Element::kHalf : Element::kBfloat16;
+    } else if constexpr (std::is_floating_point_v<T>) {
+        return sizeof(T) == 4 ? Element::kFloat : Element::kDouble;
+    } else {
+        constexpr int width_rank = sizeof(T) >= 8 ? 3 : sizeof(T) / 2;
+        return static_cast<Element>(2 * width_rank + !std::is_signed_v<T>);
+    }
+}
+
+template <typename T>
+uint64_t scalar_bits(T value) {
+    uint64_t bits = 0;
+    __builtin_memcpy(&bits, &value, sizeof(T) < sizeof(bits) ? sizeof(T) : sizeof(bits));
+    return bits;
+}
+
+// Keeps a parameter out of template argument deduction.
+template <typename T>
+using Exactly = typename std::enable_if<true, T>::type;
+
+}  // namespace devval_sim
+
+namespace AscendC {
+
+using devval_sim::Site;
+using TTagType = int32_t;
+
+constexpr uint32_t K_MAX_SHAPE_DIM = 8;
+
+struct ShapeInfo {
+    ShapeInfo() = default;
+    ShapeInfo(uint8_t dimensions, const uint32_t sizes[], DataFormat format = DataFormat::ND)
+        : ShapeInfo(dimensions, sizes, dimensions, sizes, format) {}
+    ShapeInfo(uint8_t dimensions, const uint32_t sizes[], uint8_t original_dimensions,
+              const uint32_t original_sizes[], DataFormat format)
+        : shapeDim(dimensions), originalShapeDim(original_dimensions), dataFormat(format) {
+        for (uint32_t axis = 0; axis < K_MAX_SHAPE_DIM; ++axis) {
+            shape[axis] = axis < dimensions ? sizes[axis] : 0;
+            originalShape[axis] = axis < original_dimensions ? original_sizes[axis] : 0;
+        }
+    }
+
+    uint8_t shapeDim = 0;
+    uint8_t originalShapeDim = 0;
+    uint32_t shape[K_MAX_SHAPE_DIM];
+    uint32_t originalShape[K_MAX_SHAPE_DIM];
+    DataFormat dataFormat = DataFormat::ND;
+};
+
+inline uint64_t GetShapeSize(const ShapeInfo& info) {
+    uint64_t size = 1;
+    for (uint32_t axis = 0; axis < info.shapeDim; ++axis) size *= info.shape[axis];
+    return size;
+}
+
+// Kernels fill this in by hand to place a tensor at an offset of their choosing.
+struct TBuffAddr {
+    uint32_t dataLen = 0;
+    uint32_t bufferAddr = 0;
+    uint8_t logicPos = static_cast<uint8_t>(TPosition::VECCALC);
+};
+
+}  // namespace AscendC
+
+namespace devval_sim {
+
+// What a LocalTensor is, whatever its element type.
+struct UntypedTensor {
+    UntypedTensor() = default;
+    UntypedTensor(AscendC::TPosition position, View place, uint32_t bytes, int32_t buffer = -1)
+        : address_{bytes, place.address, static_cast<uint8_t>(position)}, origin_(place), buffer_(buffer) {}
+
+    // The buffer's end no longer applies once the kernel has moved the tensor by hand.
+    View view() const { return {address_.bufferAddr, address_.bufferAddr == origin_.address ? origin_.end : 0}; }
+
+    UntypedTensor advanced(uint32_t bytes) const {
+        UntypedTensor result = *this;
+        result.address_.bufferAddr += bytes;
+        result.address_.dataLen -= bytes < address_.dataLen ? bytes : address_.dataLen;
+        result.origin_.address += bytes;
+        return result;
+    }
+
+    AscendC::TBuffAddr address_;
+    View origin_;
+    int32_t buffer_ = -1;
+};
+
+DEVVAL_SIM_API AscendC::TTagType& user_tag(int32_t buffer);
+
+}  // namespace devval_sim
+
+namespace AscendC {
+
+template <typename T>
+class LocalTensor : public devval_sim::UntypedTensor {
+  public:
+    using PrimType = T;
+
+    LocalTensor() = default;
+    explicit LocalTensor(const UntypedTensor& tensor) : UntypedTensor(tensor) {}
+    LocalTensor(TPosition position, uint32_t address, uint32_t size)
+        : UntypedTensor(position, {address, address + whole_blocks(size)}, size * sizeof(T)) {}
+
+    // An integer, as on the chip. Cut to 32 bits it is the offset; cast to any pointer it is usable.
+    uint64_t GetPhyAddr(uint32_t offset = 0) const {
+        return reinterpret_cast<uint64_t>(devval_sim::ub_address(address_.bufferAddr)) + offset * sizeof(T);
+    }
+
+    T GetValue(uint32_t index, Site site = Site::here()) const {
+        T value;
+        devval_sim::load_element({"GetValue", site}, view(), index, &value, sizeof(T));
+        return value;
+    }
+
+    template <typename Value>
+    void SetValue(uint32_t index, Value value, Site site = Site::here()) const {
+        const T converted = static_cast<T>(value);
+        devval_sim::store_element({"SetValue", site}, view(), index, &converted, sizeof(T));
+    }
+
+    T& operator()(uint32_t index) const { return *reinterpret_cast<T*>(GetPhyAddr(index)); }
+    LocalTensor operator[](uint32_t offset) const { return LocalTensor(advanced(offset * sizeof(T))); }
+
+    template <typename U>
+    LocalTensor<U> ReinterpretCast() const {
+        return LocalTensor<U>(static_cast<const UntypedTensor&>(*this));
+    }
+
+    template <typename U>
+    void SetAddrWithOffset(const LocalTensor<U>& source, uint32_t offset) {
+        *this = source[offset].template ReinterpretCast<T>();
+    }
+
+    void SetAddr(const TBuffAddr& address) { address_ = address; }
+    uint32_t GetSize() const { return address_.dataLen / sizeof(T); }
+    void SetSize(uint32_t size) { address_.dataLen = size * sizeof(T); }
+    uint32_t GetLength() const { return address_.dataLen; }
+    void SetBufferLen(uint32_t bytes) { address_.dataLen = bytes; }
+    int32_t GetPosition() const { return address_.logicPos; }
+    void SetUserTag(TTagType tag) { devval_sim::user_tag(buffer_) = tag; }
+    TTagType GetUserTag() const { return devval_sim::user_tag(buffer_); }
+    void SetShapeInfo(const ShapeInfo& info) { shape_ = info; }
+    ShapeInfo GetShapeInfo() const { return shape_; }
+
+  private:
+    static uint32_t whole_blocks(uint32_t size) { return (size * sizeof(T) + 31) / 32 * 32; }
+
+    ShapeInfo shape_;
+};
+
+template <typename T>
+class GlobalTensor {
+  public:
+    using PrimType = T;
+
+    void SetGlobalBuffer(T* buffer, uint64_t size = 0) {
+        address_ = buffer;
+        bufferSize_ = size;
+    }
+
+    const T* GetPhyAddr() const { return address_; }
+    T* GetPhyAddr(uint64_t offset) const { return address_ + offset; }
+
+    T GetValue(uint64_t index, Site site = Site::here()) const {
+        std::remove_cv_t<T> value;
+        devval_sim::scalar_load(&value, address_ + index, sizeof(T), "GetValue", site);
+        return value;
+    }
+
+    void SetValue(uint64_t index, T value, Site site = Site::here()) {
+        devval_sim::scalar_store(address_ + index, &value, sizeof(T), "SetValue", site);
+    }
+
+    T& operator()(uint64_t index) const { return address_[index]; }
+
+    GlobalTensor operator[](uint64_t offset) const {
+        GlobalTensor result;
+        result.SetGlobalBuffer(address_ + offset, bufferSize_ > offset ? bufferSize_ - offset : 0);
+        return result;
+    }
+
+    template <typename U>
+    GlobalTensor<U> ReinterpretCast() const {
+        GlobalTensor<U> result;
+        result.SetGlobalBuffer(reinterpret_cast<U*>(address_), bufferSize_ * sizeof(T) / sizeof(U));
+        return result;
+    }
+
+    uint64_t GetSize() const { return bufferSize_; }
+    void SetShapeInfo(const ShapeInfo& info) { shape_ = info; }
+    ShapeInfo GetShapeInfo() const { return shape_; }
+
+    // A hint about speed only, which changes no result.
+    template <CacheRwMode = CacheRwMode::RW>
+    void SetL2CacheHint(CacheMode) {}
+
+    T* address_ = nullptr;
+    uint64_t bufferSize_ = 0;
+
+  private:
+    ShapeInfo shape_;
+};
+
+// Hands out UB from offset 0, for kernels that have no TPipe.
+template <Hardware kMemory = Hardware::UB>
+class LocalMemAllocator {
+    static_assert(kMemory == Hardware::UB, "LocalMemAllocator allocates only UB");
+
+  public:
+    uint32_t GetCurAddr() const { return arena_.next; }
+
+    template <TPosition kPosition, typename T>
+    LocalTensor<T> Alloc(uint32_t size, Site site = Site::here()) {
+        const auto place = devval_sim::reserve({"Alloc", site}, arena_, uint64_t{size} * sizeof(T), "tensor");
+        return LocalTensor<T>({kPosition, place, static_cast<uint32_t>(size * sizeof(T))});
+    }
+
+    template <TPosition kPosition, typename T, uint32_t kSize>
+    LocalTensor<T> Alloc(Site site = Site::here()) {
+        return Alloc<kPosition, T>(kSize, site);
+    }
+
+    template <typename T>
+    LocalTensor<T> Alloc(uint32_t size, Site site = Site::here()) {
+        return Alloc<TPosition::VECCALC, T>(size, site);
+    }
+
+    template <typename T, uint32_t kSize>
+    LocalTensor<T> Alloc(Site site = Site::here()) {
+        return Alloc<TPosition::VECCALC, T>(kSize, site);
+    }
+
+  private:
+    devval_sim::Arena arena_{0, 0, devval_sim::chip().ub_bytes};
+};
+
+}  // namespace AscendC

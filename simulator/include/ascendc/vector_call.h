@@ -1,0 +1,111 @@
+// Masks, repeat strides, and how a vector call is described to the simulated core.
+#pragma once
+
+#include "ascendc/tensor.h"
+
+namespace AscendC {
+
+enum class MaskMode : uint8_t { NORMAL, COUNTER };
+
+// Strides are in blocks of 32 bytes, from start to start.
+struct BinaryRepeatParams {
+    constexpr BinaryRepeatParams() {}
+    constexpr BinaryRepeatParams(uint8_t dst_block, uint8_t src0_block, uint8_t src1_block, uint8_t dst_repeat,
+                                 uint8_t src0_repeat, uint8_t src1_repeat)
+        : dstBlkStride(dst_block), src0BlkStride(src0_block), src1BlkStride(src1_block),
+          dstRepStride(dst_repeat), src0RepStride(src0_repeat), src1RepStride(src1_repeat) {}
+
+    uint32_t blockNumber = DEFAULT_BLK_NUM;
+    uint8_t dstBlkStride = DEFAULT_BLK_STRIDE;
+    uint8_t src0BlkStride = DEFAULT_BLK_STRIDE;
+    uint8_t src1BlkStride = DEFAULT_BLK_STRIDE;
+    uint8_t dstRepStride = DEFAULT_REPEAT_STRIDE;
+    uint8_t src0RepStride = DEFAULT_REPEAT_STRIDE;
+    uint8_t src1RepStride = DEFAULT_REPEAT_STRIDE;
+};
+
+struct UnaryRepeatParams {
+    constexpr UnaryRepeatParams() {}
+    constexpr UnaryRepeatParams(uint16_t dst_block, uint16_t src_block, uint8_t dst_repeat, uint8_t src_repeat)
+        : dstBlkStride(dst_block), srcBlkStride(src_block), dstRepStride(dst_repeat), srcRepStride(src_repeat) {}
+
+    uint32_t blockNumber = DEFAULT_BLK_NUM;
+    uint16_t dstBlkStride = DEFAULT_BLK_STRIDE;
+    uint16_t srcBlkStride = DEFAULT_BLK_STRIDE;
+    uint8_t dstRepStride = DEFAULT_REPEAT_STRIDE;
+    uint8_t srcRepStride = DEFAULT_REPEAT_STRIDE;
+};
+
+// A call's `mask`: the number of leading elements in each repeat, or an array with a bit for each element.
+class Mask {
+  public:
+    Mask(uint64_t leading) : extent_{devval_sim::Extent::kLeading, 0, leading, 0} {}
+
+    template <typename Word, std::enable_if_t<sizeof(Word) == sizeof(uint64_t), int> = 0>
+    Mask(const Word* bits) : bits_(reinterpret_cast<const uint64_t*>(bits)) {}
+
+    // Elements wider than 16 bits need one word of bits, and the array may have no second.
+    template <bool kSetMask, typename... Elements>
+    devval_sim::Extent extent(int64_t repeats) const {
+        using devval_sim::Extent;
+        if (!kSetMask) return {Extent::kRegister, repeats, 0, 0};
+        if (bits_) return {Extent::kBits, repeats, bits_[0], ((sizeof(Elements) <= 2) && ...) ? bits_[1] : 0};
+        return {Extent::kLeading, repeats, extent_.low, 0};
+    }
+
+  private:
+    devval_sim::Extent extent_ = {};
+    const uint64_t* bits_ = nullptr;
+};
+
+inline void SetMaskCount() { devval_sim::set_mask_mode(true); }
+inline void SetMaskNorm() { devval_sim::set_mask_mode(false); }
+
+template <typename T, MaskMode kMode = MaskMode::NORMAL>
+void SetVectorMask(uint64_t high, uint64_t low) {
+    devval_sim::set_mask({devval_sim::Extent::kBits, 0, low, high});
+}
+
+template <typename T, MaskMode kMode = MaskMode::NORMAL>
+void SetVectorMask(int32_t length) {
+    using devval_sim::Extent;
+    devval_sim::set_mask({kMode == MaskMode::COUNTER ? Extent::kBits : Extent::kLeading, 0, uint64_t(length), 0});
+}
+
+inline void ResetMask() { SetVectorMask<half>(FULL_MASK, FULL_MASK); }
+
+}  // namespace AscendC
+
+namespace devval_sim {
+
+constexpr Extent first_elements(int64_t count) { return {Extent::kCount, 0, static_cast<uint64_t>(count), 0}; }
+
+template <typename T>
+Operand operand(const AscendC::LocalTensor<T>& tensor, uint32_t block_stride = 1, uint32_t repeat_stride = 8) {
+    return {tensor.view(), element_of<T>(), block_stride, repeat_stride};
+}
+
+template <typename T, typename U>
+Instruction unary(Call call, TypeRule rule, Extent extent, const AscendC::LocalTensor<T>& dst,
+                  const AscendC::LocalTensor<U>& src, const AscendC::UnaryRepeatParams& strides = {}) {
+    return {call, rule, Instruction::kOne, extent, operand(dst, strides.dstBlkStride, strides.dstRepStride),
+            operand(src, strides.srcBlkStride, strides.srcRepStride)};
+}
+
+template <typename T, typename U, typename V>
+Instruction binary(Call call, TypeRule rule, Extent extent, const AscendC::LocalTensor<T>& dst,
+                   const AscendC::LocalTensor<U>& src0, const AscendC::LocalTensor<V>& src1,
+                   const AscendC::BinaryRepeatParams& strides = {}) {
+    return {call, rule, Instruction::kTwo, extent, operand(dst, strides.dstBlkStride, strides.dstRepStride),
+            operand(src0, strides.src0BlkStride, strides.src0RepStride),
+            operand(src1, strides.src1BlkStride, strides.src1RepStride)};
+}
+
+template <typename T>
+Instruction with_scalar(Instruction instruction, T scalar, Instruction::Sources sources = Instruction::kTensorScalar) {
+    instruction.sources = sources;
+    instruction.scalar = scalar_bits(scalar);
+    return instruction;
+}
+
+}  // namespace devval_sim

@@ -1,0 +1,188 @@
+// What the AscendC headers ask of the simulated vector core. The headers only describe a call; checking and
+// computing it is compiled once, so that a kernel builds quickly.
+#pragma once
+
+#include "devval_sim/device_abi.h"
+#include "devval_sim/type_rules.h"
+
+namespace devval_sim {
+
+constexpr uint32_t kBlockBytes = 32;
+constexpr uint32_t kRepeatBytes = 256;
+
+// The user's call: its name as a string literal, and its place.
+struct Call {
+    const char* name;
+    Site site;
+};
+
+// An offset into UB, and the end of the buffer that it belongs to; 0 where that is unknown.
+struct View {
+    uint32_t address = 0;
+    uint32_t end = 0;
+};
+
+// ---- Scalar access
+
+DEVVAL_SIM_API void load_element(Call call, View tensor, uint64_t index, void* value, uint32_t bytes);
+DEVVAL_SIM_API void store_element(Call call, View tensor, uint64_t index, const void* value, uint32_t bytes);
+
+// ---- Buffers and queues
+
+constexpr uint32_t kMaxBuffers = kEvents - kHardwareEvents;
+
+struct Route {
+    Pipe producer;
+    Pipe consumer;
+};
+
+// A part of UB that is handed out from its start: all of it for a TPipe, a slice for a TBufPool.
+struct Arena {
+    uint32_t start = 0;
+    uint32_t next = 0;
+    uint32_t end = 0;
+    uint64_t buffers = 0;  // One bit for each of the block's buffers that it made.
+};
+
+struct Queue {
+    Route route;
+    uint8_t depth;  // 0 where EnQue and DeQue name their tensor.
+    uint8_t first_buffer = 0;
+    uint8_t buffer_count = 0;
+    uint8_t cursor = 0;
+    uint8_t queued = 0;
+    uint8_t order[kMaxBuffers] = {};
+};
+
+struct Buffer {
+    enum State : uint8_t { kFree, kHeld, kQueued };
+
+    uint32_t address;
+    uint32_t bytes;
+    int32_t user_tag;
+    Route route;
+    State state;
+    bool release_pending;  // FreeTensor has set an event that nothing has waited for yet.
+};
+
+struct PipeState {
+    void* owner;  // The TPipe.
+    uint64_t used_buffers = 0;
+    uint8_t events_in_use[4][4] = {};
+    Buffer buffers[kMaxBuffers];
+};
+
+DEVVAL_SIM_API void open_pipe(PipeState& pipe, Arena& arena, void* owner, Site site);
+DEVVAL_SIM_API void close_pipe(PipeState& pipe, bool drain, Site site);
+DEVVAL_SIM_API void* current_pipe();
+DEVVAL_SIM_API void reset_arena(Arena& arena, Site site);
+DEVVAL_SIM_API View reserve(Call call, Arena& arena, uint64_t bytes, const char* label);
+DEVVAL_SIM_API View init_buffer(Arena& arena, uint64_t bytes, Site site);
+DEVVAL_SIM_API void init_queue(Arena& arena, Queue& queue, uint32_t count, uint64_t bytes, Site site);
+DEVVAL_SIM_API int32_t free_event(Route route, bool take, Site site);
+DEVVAL_SIM_API void release_event(Route route, int32_t id);
+
+// A buffer's number, here and below, is -1 for a tensor that no queue made.
+DEVVAL_SIM_API int32_t allocate_buffer(Queue& queue, Site site);
+DEVVAL_SIM_API bool enqueue_buffer(Queue& queue, int32_t buffer, Route route, Site site);
+DEVVAL_SIM_API int32_t dequeue_buffer(Queue& queue, int32_t buffer, Route route, Site site);
+DEVVAL_SIM_API void free_buffer(Queue& queue, int32_t buffer, Site site);
+DEVVAL_SIM_API bool has_idle_buffer(const Queue& queue);
+DEVVAL_SIM_API void await_releases(const Queue& queue, Site site);
+
+// ---- Copies
+
+enum class Direction : uint8_t { kInbound, kOutbound, kWithinUb };
+
+// `local` is the UB side; within UB it is the destination, and `local_source` the source.
+struct Transfer {
+    Direction direction;
+    View local;
+    const void* global;
+    View local_source;
+    Element element;
+    uint32_t element_bytes;
+};
+
+// `count` pieces of `length`, with gaps between them. The units depend on the call.
+struct Bursts {
+    uint64_t count;
+    uint64_t length;
+    int64_t source_gap;
+    int64_t destination_gap;
+};
+
+struct PadRequest {
+    bool has_value = false;
+    uint8_t left = 0;
+    uint8_t right = 0;
+    uint64_t value = 0;
+};
+
+DEVVAL_SIM_API void copy_elements(Call call, const Transfer& transfer, uint64_t count);
+DEVVAL_SIM_API void copy_blocks(Call call, const Transfer& transfer, const Bursts& bursts);
+DEVVAL_SIM_API void copy_padded(Call call, const Transfer& transfer, const Bursts& bursts, PadRequest pad);
+DEVVAL_SIM_API void set_atomic(Call call, Atomic mode, Element element);
+DEVVAL_SIM_API void set_atomic_element(Call call, Element element);
+DEVVAL_SIM_API void set_pad_value(uint64_t value);
+
+// ---- Vector instructions
+
+// Which elements an instruction covers.
+struct Extent {
+    enum Form : uint8_t {
+        kCount,     // The first `low` elements.
+        kLeading,   // The first `low` of each repeat.
+        kBits,      // Those of each repeat whose bit is set.
+        kRegister,  // As SetVectorMask left it.
+    };
+
+    Form form;
+    int64_t repeats;
+    uint64_t low;
+    uint64_t high;
+};
+
+// Strides are in blocks of 32 bytes. The count form ignores them.
+struct Operand {
+    View view;
+    Element element = Element::kUint8;
+    uint32_t block_stride = 1;
+    uint32_t repeat_stride = 8;
+};
+
+enum class Operation : uint8_t {
+    // Of two sources.
+    kAdd, kSub, kMul, kDiv, kMax, kMin, kAnd, kOr, kXor, kShiftLeft, kShiftRight, kAddRelu, kSubRelu,
+    kLeakyRelu, kPower, kFmod, kHypot,
+    // Of two sources and what the destination held.
+    kMulAddDst, kFusedMulAdd, kFusedMulAddRelu,
+    // Of one source.
+    kCopy, kNot, kAbs, kNeg, kRelu, kExp, kLn, kLog2, kLog10, kSqrt, kRsqrt, kReciprocal, kSign, kFloor, kCeil,
+    kRint, kTrunc, kFrac, kSin, kCos, kTan, kAsin, kAcos, kAtan, kSinh, kCosh, kTanh, kAsinh, kAcosh, kAtanh,
+    kErf, kErfc, kLgamma, kSigmoid, kGelu, kSwish,
+};
+
+// One of the sources may be the scalar, which has the source's type and is held as its bits.
+struct Instruction {
+    enum Sources : uint8_t { kScalarOnly, kOne, kTwo, kTensorScalar, kScalarTensor };
+
+    Call call;
+    TypeRule rule;
+    Sources sources;
+    Extent extent;
+    Operand destination;
+    Operand first = {};
+    Operand second = {};
+    uint64_t scalar = 0;
+};
+
+enum class Rounding : uint8_t { kDefault, kNearestEven, kDown, kUp, kNearestAway, kTowardZero, kOdd };
+
+DEVVAL_SIM_API void set_dequantisation_scale(float scale);
+DEVVAL_SIM_API void set_mask_mode(bool counts);
+DEVVAL_SIM_API void set_mask(const Extent& extent);
+DEVVAL_SIM_API void elementwise(const Instruction& instruction, Operation operation);
+DEVVAL_SIM_API void cast(const Instruction& instruction, Rounding rounding);
+
+}  // namespace devval_sim

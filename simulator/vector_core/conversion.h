@@ -1,0 +1,70 @@
+// Conversion of whole arrays between element types.
+#pragma once
+
+#include <limits>
+
+#include "ascendc/float16.h"
+#include "core.h"
+
+namespace devval_sim {
+
+// Rounds as asked, and saturates at an integer type's limits. NaN becomes the integer 0.
+DEVVAL_SIM_API void convert(Element to, void* destination, Element from, const void* source, size_t count,
+                            Rounding rounding = Rounding::kDefault);
+
+// Calls `visit` with a value of the C++ type that `element` stands for.
+template <typename Visit>
+void with_type(Element element, Visit visit) {
+    switch (element) {
+        case Element::kInt8: return visit(int8_t{});
+        case Element::kUint8: return visit(uint8_t{});
+        case Element::kInt16: return visit(int16_t{});
+        case Element::kUint16: return visit(uint16_t{});
+        case Element::kInt32: return visit(int32_t{});
+        case Element::kUint32: return visit(uint32_t{});
+        case Element::kInt64: return visit(int64_t{});
+        case Element::kUint64: return visit(uint64_t{});
+        case Element::kHalf: return visit(Half{});
+        case Element::kBfloat16: return visit(Bfloat16{});
+        case Element::kFloat: return visit(float{});
+        case Element::kDouble: return visit(double{});
+    }
+}
+
+constexpr bool is_integer(Element element) { return element < Element::kHalf; }
+
+// The type that elements are computed in: narrow ones are widened, so that few loops need compiling.
+inline Element lane_of(Element element) {
+    if (size_of(element) >= 4) return element;
+    return is_integer(element) ? Element::kInt32 : Element::kFloat;
+}
+
+// `values` as lanes: in place if they already are, and otherwise converted into `spare`.
+inline const void* widen(Element lane, Element element, const void* values, size_t count, void* spare) {
+    if (lane == element) return values;
+    convert(lane, spare, element, values, count);
+    return spare;
+}
+
+// The nearest whole number, ties to even. The sum has no places left for a fraction.
+template <typename Real>
+Real nearest_whole(Real value) {
+    constexpr Real kNoFraction = 1 / std::numeric_limits<Real>::epsilon();
+    const Real shift = value < 0 ? -kNoFraction : kNoFraction;
+    return value > -kNoFraction && value < kNoFraction ? (value + shift) - shift : value;
+}
+
+template <typename Real>
+Real round_whole(Real value, Rounding rounding) {
+    const Real nearest = nearest_whole(value);
+    const Real down = nearest > value ? nearest - 1 : nearest;
+    const Real up = nearest < value ? nearest + 1 : nearest;
+    const Real inward = value < 0 ? up : down;
+    const Real outward = value < 0 ? down : up;
+    const bool is_tie = nearest - value == Real(0.5) || value - nearest == Real(0.5);
+    if (rounding == Rounding::kDown || rounding == Rounding::kUp) return rounding == Rounding::kDown ? down : up;
+    if (rounding == Rounding::kTowardZero) return inward;
+    return rounding == Rounding::kNearestAway && is_tie ? outward : nearest;
+}
+
+}  // namespace devval_sim

@@ -1,0 +1,121 @@
+// DataCopy and DataCopyPad: their units, limits and padding.
+#include "core.h"
+
+namespace devval_sim {
+namespace {
+
+constexpr int64_t kMaxPieces = 4095;
+constexpr int64_t kMaxPaddedBytes = (1 << 21) - 1;
+constexpr uint64_t kArbitraryPadding = 0xfdfdfdfdfdfdfdfd;
+
+// `piece` has its sizes and strides in bytes; the addresses come from `transfer`.
+void submit_copy(Call call, const Transfer& transfer, Copy piece) {
+    if (piece.bytes == 0 || piece.count == 0) return;
+    const bool is_outbound = transfer.direction == Direction::kOutbound;
+    const uint64_t padded = piece.bytes + piece.padding.left_bytes + piece.padding.right_bytes;
+    const auto span = [&](int64_t stride) { return (piece.count - 1) * static_cast<uint64_t>(stride) + padded; };
+    if (!check_operand(call, is_outbound ? "source" : "destination", transfer.local,
+                       span(is_outbound ? piece.source_stride : piece.destination_stride))) {
+        return;
+    }
+    uint8_t* const ub = this_core().ub;
+    if (is_outbound) {
+        piece.destination = const_cast<void*>(transfer.global);
+        piece.source = ub + transfer.local.address;
+        piece.atomic = registers().atomic;
+        piece.element = registers().atomic_element;
+        return copy(Pipe::kMte3, piece, call.name, call.site);
+    }
+    piece.destination = ub + transfer.local.address;
+    if (transfer.direction == Direction::kInbound) {
+        piece.source = transfer.global;
+        return copy(Pipe::kMte2, piece, call.name, call.site);
+    }
+    piece.source = ub + transfer.local_source.address;
+    if (check_operand(call, "source", transfer.local_source, span(piece.source_stride))) {
+        copy(Pipe::kVector, piece, call.name, call.site);
+    }
+}
+
+bool check_global_alignment(Call call, const Transfer& transfer) {
+    if (reinterpret_cast<uintptr_t>(transfer.global) % size_of(transfer.element) == 0) return true;
+    Report finding = error(Kind::kMisaligned, call, "DataCopyPad takes any address");
+    finding.address = transfer.global;
+    report(finding, "DataCopy: the address in global memory is no multiple of the element's %u bytes",
+           size_of(transfer.element));
+    return false;
+}
+
+bool check_padding(Call call, const Transfer& transfer, PadRequest pad) {
+    const int64_t most = kBlockBytes / transfer.element_bytes;
+    const bool value_fits = transfer.element_bytes < 8 || !pad.has_value ||
+                            check_limit(call, "the padding value of a 64-bit type", pad.value, 0, 0);
+    return value_fits && check_limit(call, "leftPadding", pad.left, 0, most) &&
+           check_limit(call, "rightPadding", pad.right, 0, most);
+}
+
+}  // namespace
+
+void copy_elements(Call call, const Transfer& transfer, uint64_t count) {
+    const uint64_t bytes = count * transfer.element_bytes;
+    if (bytes % kBlockBytes) {
+        report({Kind::kMisaligned, Severity::kWarning, call.name, call.site, "DataCopyPad copies any length"},
+               "DataCopy of %lu bytes is rounded down to %lu, a multiple of 32", bytes, bytes - bytes % kBlockBytes);
+    }
+    copy_blocks(call, transfer, {1, bytes / kBlockBytes, 0, 0});
+}
+
+void copy_blocks(Call call, const Transfer& transfer, const Bursts& bursts) {
+    if (!check_limit(call, "blockCount", bursts.count, 0, kMaxPieces) || !check_global_alignment(call, transfer)) return;
+    Copy piece{nullptr, nullptr, bursts.length * kBlockBytes, static_cast<uint32_t>(bursts.count)};
+    piece.source_stride = piece.bytes + bursts.source_gap * kBlockBytes;
+    piece.destination_stride = piece.bytes + bursts.destination_gap * kBlockBytes;
+    submit_copy(call, transfer, piece);
+}
+
+void copy_padded(Call call, const Transfer& transfer, const Bursts& bursts, PadRequest pad) {
+    if (!check_limit(call, "blockCount", bursts.count, 0, kMaxPieces) ||
+        !check_limit(call, "blockLen", bursts.length, 0, kMaxPaddedBytes) || !check_padding(call, transfer, pad)) {
+        return;
+    }
+    if (bursts.length % transfer.element_bytes) {
+        report(error(Kind::kMisaligned, call, "blockLen counts bytes, not elements"),
+               "DataCopyPad: blockLen is %lu, which is no multiple of the element's %u bytes", bursts.length,
+               transfer.element_bytes);
+        return;
+    }
+    Copy piece{nullptr, nullptr, bursts.length, static_cast<uint32_t>(bursts.count)};
+    const uint64_t left = pad.left * transfer.element_bytes;
+    const uint64_t in_ub = round_up(left + bursts.length + pad.right * transfer.element_bytes, kBlockBytes);
+    if (transfer.direction == Direction::kOutbound) {
+        piece.source_stride = in_ub + bursts.source_gap * kBlockBytes;
+        piece.destination_stride = bursts.length + bursts.destination_gap;
+    } else {
+        const Registers& state = registers();
+        piece.source_stride = bursts.length + bursts.source_gap;
+        piece.destination_stride = in_ub + bursts.destination_gap * kBlockBytes;
+        piece.padding.left_bytes = left;
+        piece.padding.right_bytes = in_ub - left - bursts.length;
+        piece.padding.element_bytes = size_of(transfer.element);
+        piece.padding.repeat_first_element = pad.left == 0 && pad.right == 0;
+        piece.padding.value = pad.has_value ? pad.value : state.has_pad_value ? state.pad_value : kArbitraryPadding;
+    }
+    submit_copy(call, transfer, piece);
+}
+
+void set_atomic(Call call, Atomic mode, Element element) {
+    registers().atomic = mode;
+    if (mode != Atomic::kNone) set_atomic_element(call, element);
+}
+
+void set_atomic_element(Call call, Element element) {
+    check_type(call, rules::kAtomicCopy, element);
+    registers().atomic_element = element;
+}
+
+void set_pad_value(uint64_t value) {
+    registers().has_pad_value = true;
+    registers().pad_value = value;
+}
+
+}  // namespace devval_sim

@@ -1,0 +1,106 @@
+#include "core.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+namespace devval_sim {
+
+CoreInfo& this_core() {
+    if (CoreInfo* core = current_core()) return *core;
+    fputs("devval: device code was called on the host; start a kernel with <<<blocks, nullptr, stream>>>\n", stderr);
+    abort();
+}
+
+DEVVAL_SIM_API void* ub_address(uint64_t offset_or_address) {
+    if (offset_or_address > UINT32_MAX) return reinterpret_cast<void*>(offset_or_address);
+    return this_core().ub + offset_or_address;
+}
+
+void reset_registers() {
+    Registers& state = registers();
+    state.masked_off[0] = state.masked_off[1] = 0;
+    state.mask_counts = false;
+    state.atomic = Atomic::kNone;
+}
+
+bool is_3510() { return strcmp(chip().arch, "3510") == 0; }
+
+uint32_t size_of(Element element) {
+    static constexpr uint8_t kSizes[] = {1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8};
+    return kSizes[static_cast<int>(element)];
+}
+
+const char* name_of(Element element) {
+    static constexpr const char* kNames[] = {"int8_t",  "uint8_t",  "int16_t", "uint16_t",   "int32_t", "uint32_t",
+                                             "int64_t", "uint64_t", "half",    "bfloat16_t", "float",   "double"};
+    return kNames[static_cast<int>(element)];
+}
+
+bool check_type(Call call, TypeRule rule, Element element) {
+    if (rule.on_2201 & set_of(element)) return true;
+    const TypeSet allowed = rule.on_2201 | (is_3510() ? rule.added_by_3510 : 0);
+    if (allowed & set_of(element)) return true;
+    char hint[200] = "this chip does not have the call";
+    int length = 0;
+    for (int index = 0; allowed >> index; ++index) {
+        if (!(allowed >> index & 1)) continue;
+        length += sprintf(hint + length, "%s%s", length ? ", " : "cast to a type that it takes: ", name_of(Element(index)));
+    }
+    report(error(Kind::kHardwareLimit, call, hint), "%s does not take %s on %s", call.name, name_of(element),
+           chip().soc_version);
+    return false;
+}
+
+bool check_limit(Call call, const char* parameter, int64_t value, int64_t least, int64_t most) {
+    if (least <= value && value <= most) return true;
+    report(error(Kind::kHardwareLimit, call), "%s: %s is %ld, but the chip takes %ld to %ld", call.name, parameter,
+           value, least, most);
+    return false;
+}
+
+bool check_aligned(Call call, const char* role, View view, uint32_t alignment) {
+    if (view.address % alignment == 0) return true;
+    Report finding = error(Kind::kMisaligned, call, "round the offset, or move the data with DataCopyPad or Gather");
+    finding.address = this_core().ub + view.address;
+    report(finding, "%s: the %s starts at UB offset %u, which is no multiple of %u bytes", call.name, role,
+           view.address, alignment);
+    return false;
+}
+
+bool check_extent(Call call, const char* role, View view, uint64_t bytes) {
+    const CoreInfo& core = this_core();
+    const bool in_ub = bytes <= core.ub_bytes && view.address + bytes <= core.ub_bytes;
+    if (in_ub && (view.end == 0 || view.address + bytes <= view.end)) return true;
+    Report finding = error(Kind::kOutOfBounds, call, "check the count and strides against the size given to InitBuffer");
+    finding.address = core.ub + view.address;
+    finding.bytes = bytes;
+    report(finding, "%s: the %s covers %lu bytes from UB offset %u, but %s ends at %u", call.name, role, bytes,
+           view.address, in_ub ? "its buffer" : "UB", in_ub ? view.end : core.ub_bytes);
+    return in_ub;
+}
+
+namespace {
+
+uint8_t* element_address(Call call, View tensor, uint64_t index, uint32_t bytes) {
+    const uint64_t address = tensor.address + index * bytes;
+    const View element{address > UINT32_MAX ? UINT32_MAX : static_cast<uint32_t>(address), tensor.end};
+    return check_extent(call, "element", element, bytes) ? this_core().ub + address : nullptr;
+}
+
+}  // namespace
+
+void load_element(Call call, View tensor, uint64_t index, void* value, uint32_t bytes) {
+    memset(value, 0, bytes);
+    if (const uint8_t* address = element_address(call, tensor, index, bytes)) {
+        scalar_load(value, address, bytes, call.name, call.site);
+    }
+}
+
+void store_element(Call call, View tensor, uint64_t index, const void* value, uint32_t bytes) {
+    if (uint8_t* address = element_address(call, tensor, index, bytes)) {
+        scalar_store(address, value, bytes, call.name, call.site);
+    }
+}
+
+}  // namespace devval_sim

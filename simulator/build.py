@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from devval.compiler.tiling import INCLUDE_FOLDERS
 from devval.compiler.toolchain.cache import cached, files_read
 from devval.compiler.toolchain.declarations import load_declarations
 from devval.compiler.toolchain.gxx import Gxx
@@ -21,7 +22,13 @@ INCLUDE = HOME / "include"
 # The same arithmetic on every host: aarch64 would otherwise fuse a * b + c and make char unsigned.
 _COMMON_FLAGS = ("-std=c++17", "-fPIC", "-pthread", "-fsigned-char", "-ffp-contract=off", "-fno-math-errno")
 _VECTORISING_FLAGS = ("-O2", "-fopenmp-simd", "-fno-trapping-math", "-fno-strict-aliasing", "-fwrapv")
-_RUNTIME_FLAGS = (*_COMMON_FLAGS, *_VECTORISING_FLAGS, "-fvisibility=hidden", f"-I{HOME}/runtime", f"-I{INCLUDE}")
+_RUNTIME_FLAGS = (
+    *_COMMON_FLAGS,
+    *_VECTORISING_FLAGS,
+    "-fvisibility=hidden",
+    f"-I{HOME}/runtime",
+    f"-I{INCLUDE}",
+)
 _USER_FLAGS = (
     *_COMMON_FLAGS,
     # ThreadSanitizer's instrumentation calls the runtime on each plain load and store. Its own library
@@ -79,7 +86,7 @@ def runtime_library() -> Path:
         folders = dict.fromkeys(source.parent for source in sources)
         parts = _in_parallel([partial(compile_folder, folder) for folder in folders])
         objects = [part / OBJECT for part in parts]
-        options = ["-shared", "-pthread", "-Wl,--no-undefined", *_sanitizers()]
+        options = ["-shared", "-pthread", "-Wl,--no-undefined", "-Wl,-Bsymbolic", *_sanitizers()]
         compiler.run([*options, *objects, "-ldl", "-o", entry / "libdevval_sim.so"])
         return [path for part in parts for path in files_read(part, HOME)]
 
@@ -118,7 +125,7 @@ def _build(
         compiler=compiler,
         flags=(*_USER_FLAGS, *_strictness(), *(("-O0", "-g") if debug else ("-O1", "-g1"))),
         # Ours come first, so that a path to the vendor's headers does no harm.
-        include=(INCLUDE, *request.include),
+        include=(INCLUDE, *INCLUDE_FOLDERS, *request.include),
         define=request.define,
         device_flags=(*(f"-D{macro}" for macro in macros), "-include", str(INCLUDE / "ascendc/prelude.h")),
         library=HOME,

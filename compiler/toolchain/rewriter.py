@@ -81,9 +81,7 @@ def _regions(text: str, library: str | None) -> Iterator[tuple[int, int, bool]]:
 def _spell(tokens: Sequence[Token]) -> str:
     """The tokens on one line, spaced as they were."""
     kept = [token for token in tokens if token.text not in KEYWORDS]
-    gaps = [""] + [
-        "" if left.end == right.start else " " for left, right in pairwise(kept)
-    ]
+    gaps = [""] + ["" if left.end == right.start else " " for left, right in pairwise(kept)]
     return "".join(gap + token.text for gap, token in zip(gaps, kept, strict=False))
 
 

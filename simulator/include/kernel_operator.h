@@ -5,6 +5,7 @@
 #include "ascendc/data_copy.h"
 #include "ascendc/debug.h"
 #include "ascendc/elementwise.h"
+#include "ascendc/operator_support.h"
 #include "ascendc/queue.h"
 #include "ascendc/sync.h"
 #include "ascendc/system.h"

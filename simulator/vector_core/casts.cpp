@@ -67,23 +67,27 @@ constexpr CastRule kCastRules[] = {
 
 bool check_cast(Call call, Element from, Element to, Rounding rounding) {
     static constexpr const char* kModeNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD"};
-    if (!check_limit(call, "the rounding mode", static_cast<int>(rounding), 0, static_cast<int>(Rounding::kOdd))) return false;
+    if (!check_limit(call, "the rounding mode", static_cast<int>(rounding), 0,
+                     static_cast<int>(Rounding::kOdd)))
+        return false;
     for (const CastRule& rule : kCastRules) {
         if (rule.from != from || rule.to != to || (rule.needs_3510 && !is_3510())) continue;
         if (rule.modes & mode_bit(rounding)) return true;
-        report(error(Kind::kHardwareLimit, call), "Cast from %s to %s does not take CAST_%s on %s; it takes CAST_%s",
-               name_of(from), name_of(to), kModeNames[static_cast<int>(rounding)], chip().soc_version,
+        report(error(Kind::kHardwareLimit, call),
+               "Cast from %s to %s does not take CAST_%s on %s; it takes CAST_%s", name_of(from), name_of(to),
+               kModeNames[static_cast<int>(rounding)], chip().soc_version,
                kModeNames[__builtin_ctz(rule.modes)]);
         return false;
     }
-    report(error(Kind::kHardwareLimit, call, "cast in two steps, through half or float"), "%s has no Cast from %s to %s",
-           chip().soc_version, name_of(from), name_of(to));
+    report(error(Kind::kHardwareLimit, call, "cast in two steps, through half or float"),
+           "%s has no Cast from %s to %s", chip().soc_version, name_of(from), name_of(to));
     return false;
 }
 
 void dequantise(void* destination, const void* source, uint32_t count, float scale) {
     for (uint32_t index = 0; index < count; ++index) {
-        static_cast<Half*>(destination)[index] = static_cast<double>(static_cast<const int32_t*>(source)[index]) * scale;
+        static_cast<Half*>(destination)[index] =
+            static_cast<double>(static_cast<const int32_t*>(source)[index]) * scale;
     }
 }
 

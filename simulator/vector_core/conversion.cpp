@@ -26,31 +26,39 @@ Integer saturate(Real whole) {
 // Starts from the nearest value. In sign and magnitude, a neighbour is one step away in the bits.
 template <typename Narrow, typename Real>
 Narrow round_directed(Real exact, Rounding rounding) {
-    using Bits = std::conditional_t<sizeof(Narrow) == 2, uint16_t, std::conditional_t<sizeof(Narrow) == 4, uint32_t, uint64_t>>;
+    using Bits = std::conditional_t<sizeof(Narrow) == 2, uint16_t,
+                                    std::conditional_t<sizeof(Narrow) == 4, uint32_t, uint64_t>>;
     const auto from_bits = [](Bits bits) { return __builtin_bit_cast(Narrow, bits); };
     const Narrow nearest = static_cast<Narrow>(exact);
     const Real reached = nearest;
     if (reached == exact || exact != exact) return nearest;
     const Bits inward = __builtin_bit_cast(Bits, nearest) - (exact > 0 ? reached > exact : reached < exact);
     switch (rounding) {
-        case Rounding::kDown: return from_bits(inward + (exact < 0));
-        case Rounding::kUp: return from_bits(inward + (exact > 0));
-        case Rounding::kTowardZero: return from_bits(inward);
-        case Rounding::kOdd: return from_bits(inward | 1);
+        case Rounding::kDown:
+            return from_bits(inward + (exact < 0));
+        case Rounding::kUp:
+            return from_bits(inward + (exact > 0));
+        case Rounding::kTowardZero:
+            return from_bits(inward);
+        case Rounding::kOdd:
+            return from_bits(inward | 1);
         case Rounding::kNearestAway: {
             const bool is_tie = exact - Real(from_bits(inward)) == Real(from_bits(inward + 1)) - exact;
             return is_tie ? from_bits(inward + 1) : nearest;
         }
-        default: return nearest;
+        default:
+            return nearest;
     }
 }
 
 // `Real` holds every value of the source exactly, so that there is only one rounding.
 template <typename Real>
-void convert_through(Element to, void* destination, Element from, const void* source, size_t count, Rounding rounding) {
+void convert_through(Element to, void* destination, Element from, const void* source, size_t count,
+                     Rounding rounding) {
     Real exact[kConversionChunk];
     with_type(from, [&](auto sample) {
-        for (size_t index = 0; index < count; ++index) exact[index] = static_cast<const decltype(sample)*>(source)[index];
+        for (size_t index = 0; index < count; ++index)
+            exact[index] = static_cast<const decltype(sample)*>(source)[index];
     });
     const bool to_whole = is_integer(to) || to == from;
     for (size_t index = 0; to_whole && index < count; ++index) {
@@ -101,7 +109,8 @@ bool narrow_quickly(Element to, void* out, const float* in, size_t count) {
             transform<To, float>(out, in, count, [](float value) {
                 constexpr float kLeast = std::numeric_limits<To>::min();
                 constexpr float kMost = std::numeric_limits<To>::max();
-                const float clamped = value > kLeast ? (value < kMost ? value : kMost) : (value == value ? kLeast : 0);
+                const float clamped =
+                    value > kLeast ? (value < kMost ? value : kMost) : (value == value ? kLeast : 0);
                 return static_cast<int32_t>(nearest_whole(clamped));
             });
         } else {
@@ -125,7 +134,8 @@ bool convert_quickly(Element to, void* out, Element from, const void* in, size_t
 
 }  // namespace
 
-void convert(Element to, void* destination, Element from, const void* source, size_t count, Rounding rounding) {
+void convert(Element to, void* destination, Element from, const void* source, size_t count,
+             Rounding rounding) {
     const bool to_nearest = rounding == Rounding::kDefault || rounding == Rounding::kNearestEven;
     for (size_t done = 0; done < count; done += kConversionChunk) {
         const size_t now = count - done < kConversionChunk ? count - done : kConversionChunk;

@@ -16,18 +16,30 @@ DEVVAL_SIM_API void convert(Element to, void* destination, Element from, const v
 template <typename Visit>
 void with_type(Element element, Visit visit) {
     switch (element) {
-        case Element::kInt8: return visit(int8_t{});
-        case Element::kUint8: return visit(uint8_t{});
-        case Element::kInt16: return visit(int16_t{});
-        case Element::kUint16: return visit(uint16_t{});
-        case Element::kInt32: return visit(int32_t{});
-        case Element::kUint32: return visit(uint32_t{});
-        case Element::kInt64: return visit(int64_t{});
-        case Element::kUint64: return visit(uint64_t{});
-        case Element::kHalf: return visit(Half{});
-        case Element::kBfloat16: return visit(Bfloat16{});
-        case Element::kFloat: return visit(float{});
-        case Element::kDouble: return visit(double{});
+        case Element::kInt8:
+            return visit(int8_t{});
+        case Element::kUint8:
+            return visit(uint8_t{});
+        case Element::kInt16:
+            return visit(int16_t{});
+        case Element::kUint16:
+            return visit(uint16_t{});
+        case Element::kInt32:
+            return visit(int32_t{});
+        case Element::kUint32:
+            return visit(uint32_t{});
+        case Element::kInt64:
+            return visit(int64_t{});
+        case Element::kUint64:
+            return visit(uint64_t{});
+        case Element::kHalf:
+            return visit(Half{});
+        case Element::kBfloat16:
+            return visit(Bfloat16{});
+        case Element::kFloat:
+            return visit(float{});
+        case Element::kDouble:
+            return visit(double{});
     }
 }
 
@@ -62,7 +74,8 @@ Real round_whole(Real value, Rounding rounding) {
     const Real inward = value < 0 ? up : down;
     const Real outward = value < 0 ? down : up;
     const bool is_tie = nearest - value == Real(0.5) || value - nearest == Real(0.5);
-    if (rounding == Rounding::kDown || rounding == Rounding::kUp) return rounding == Rounding::kDown ? down : up;
+    if (rounding == Rounding::kDown || rounding == Rounding::kUp)
+        return rounding == Rounding::kDown ? down : up;
     if (rounding == Rounding::kTowardZero) return inward;
     return rounding == Rounding::kNearestAway && is_tie ? outward : nearest;
 }

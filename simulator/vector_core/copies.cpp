@@ -13,7 +13,9 @@ void submit_copy(Call call, const Transfer& transfer, Copy piece) {
     if (piece.bytes == 0 || piece.count == 0) return;
     const bool is_outbound = transfer.direction == Direction::kOutbound;
     const uint64_t padded = piece.bytes + piece.padding.left_bytes + piece.padding.right_bytes;
-    const auto span = [&](int64_t stride) { return (piece.count - 1) * static_cast<uint64_t>(stride) + padded; };
+    const auto span = [&](int64_t stride) {
+        return (piece.count - 1) * static_cast<uint64_t>(stride) + padded;
+    };
     if (!check_operand(call, is_outbound ? "source" : "destination", transfer.local,
                        span(is_outbound ? piece.source_stride : piece.destination_stride))) {
         return;
@@ -60,13 +62,16 @@ void copy_elements(Call call, const Transfer& transfer, uint64_t count) {
     const uint64_t bytes = count * transfer.element_bytes;
     if (bytes % kBlockBytes) {
         report({Kind::kMisaligned, Severity::kWarning, call.name, call.site, "DataCopyPad copies any length"},
-               "DataCopy of %lu bytes is rounded down to %lu, a multiple of 32", bytes, bytes - bytes % kBlockBytes);
+               "DataCopy of %lu bytes is rounded down to %lu, a multiple of 32", bytes,
+               bytes - bytes % kBlockBytes);
     }
     copy_blocks(call, transfer, {1, bytes / kBlockBytes, 0, 0});
 }
 
 void copy_blocks(Call call, const Transfer& transfer, const Bursts& bursts) {
-    if (!check_limit(call, "blockCount", bursts.count, 0, kMaxPieces) || !check_global_alignment(call, transfer)) return;
+    if (!check_limit(call, "blockCount", bursts.count, 0, kMaxPieces) ||
+        !check_global_alignment(call, transfer))
+        return;
     Copy piece{nullptr, nullptr, bursts.length * kBlockBytes, static_cast<uint32_t>(bursts.count)};
     piece.source_stride = piece.bytes + bursts.source_gap * kBlockBytes;
     piece.destination_stride = piece.bytes + bursts.destination_gap * kBlockBytes;
@@ -75,7 +80,8 @@ void copy_blocks(Call call, const Transfer& transfer, const Bursts& bursts) {
 
 void copy_padded(Call call, const Transfer& transfer, const Bursts& bursts, PadRequest pad) {
     if (!check_limit(call, "blockCount", bursts.count, 0, kMaxPieces) ||
-        !check_limit(call, "blockLen", bursts.length, 0, kMaxPaddedBytes) || !check_padding(call, transfer, pad)) {
+        !check_limit(call, "blockLen", bursts.length, 0, kMaxPaddedBytes) ||
+        !check_padding(call, transfer, pad)) {
         return;
     }
     if (bursts.length % transfer.element_bytes) {
@@ -98,7 +104,9 @@ void copy_padded(Call call, const Transfer& transfer, const Bursts& bursts, PadR
         piece.padding.right_bytes = in_ub - left - bursts.length;
         piece.padding.element_bytes = size_of(transfer.element);
         piece.padding.repeat_first_element = pad.left == 0 && pad.right == 0;
-        piece.padding.value = pad.has_value ? pad.value : state.has_pad_value ? state.pad_value : kArbitraryPadding;
+        piece.padding.value = pad.has_value         ? pad.value
+                              : state.has_pad_value ? state.pad_value
+                                                    : kArbitraryPadding;
     }
     submit_copy(call, transfer, piece);
 }

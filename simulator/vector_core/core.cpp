@@ -8,7 +8,8 @@ namespace devval_sim {
 
 CoreInfo& this_core() {
     if (CoreInfo* core = current_core()) return *core;
-    fputs("devval: device code was called on the host; start a kernel with <<<blocks, nullptr, stream>>>\n", stderr);
+    fputs("devval: device code was called on the host; start a kernel with <<<blocks, nullptr, stream>>>\n",
+          stderr);
     abort();
 }
 
@@ -32,8 +33,9 @@ uint32_t size_of(Element element) {
 }
 
 const char* name_of(Element element) {
-    static constexpr const char* kNames[] = {"int8_t",  "uint8_t",  "int16_t", "uint16_t",   "int32_t", "uint32_t",
-                                             "int64_t", "uint64_t", "half",    "bfloat16_t", "float",   "double"};
+    static constexpr const char* kNames[] = {"int8_t",  "uint8_t",    "int16_t", "uint16_t",
+                                             "int32_t", "uint32_t",   "int64_t", "uint64_t",
+                                             "half",    "bfloat16_t", "float",   "double"};
     return kNames[static_cast<int>(element)];
 }
 
@@ -45,7 +47,8 @@ bool check_type(Call call, TypeRule rule, Element element) {
     int length = 0;
     for (int index = 0; allowed >> index; ++index) {
         if (!(allowed >> index & 1)) continue;
-        length += sprintf(hint + length, "%s%s", length ? ", " : "cast to a type that it takes: ", name_of(Element(index)));
+        length += sprintf(hint + length, "%s%s",
+                          length ? ", " : "cast to a type that it takes: ", name_of(Element(index)));
     }
     report(error(Kind::kHardwareLimit, call, hint), "%s does not take %s on %s", call.name, name_of(element),
            chip().soc_version);
@@ -54,14 +57,15 @@ bool check_type(Call call, TypeRule rule, Element element) {
 
 bool check_limit(Call call, const char* parameter, int64_t value, int64_t least, int64_t most) {
     if (least <= value && value <= most) return true;
-    report(error(Kind::kHardwareLimit, call), "%s: %s is %ld, but the chip takes %ld to %ld", call.name, parameter,
-           value, least, most);
+    report(error(Kind::kHardwareLimit, call), "%s: %s is %ld, but the chip takes %ld to %ld", call.name,
+           parameter, value, least, most);
     return false;
 }
 
 bool check_aligned(Call call, const char* role, View view, uint32_t alignment) {
     if (view.address % alignment == 0) return true;
-    Report finding = error(Kind::kMisaligned, call, "round the offset, or move the data with DataCopyPad or Gather");
+    Report finding =
+        error(Kind::kMisaligned, call, "round the offset, or move the data with DataCopyPad or Gather");
     finding.address = this_core().ub + view.address;
     report(finding, "%s: the %s starts at UB offset %u, which is no multiple of %u bytes", call.name, role,
            view.address, alignment);
@@ -72,11 +76,12 @@ bool check_extent(Call call, const char* role, View view, uint64_t bytes) {
     const CoreInfo& core = this_core();
     const bool in_ub = bytes <= core.ub_bytes && view.address + bytes <= core.ub_bytes;
     if (in_ub && (view.end == 0 || view.address + bytes <= view.end)) return true;
-    Report finding = error(Kind::kOutOfBounds, call, "check the count and strides against the size given to InitBuffer");
+    Report finding =
+        error(Kind::kOutOfBounds, call, "check the count and strides against the size given to InitBuffer");
     finding.address = core.ub + view.address;
     finding.bytes = bytes;
-    report(finding, "%s: the %s covers %lu bytes from UB offset %u, but %s ends at %u", call.name, role, bytes,
-           view.address, in_ub ? "its buffer" : "UB", in_ub ? view.end : core.ub_bytes);
+    report(finding, "%s: the %s covers %lu bytes from UB offset %u, but %s ends at %u", call.name, role,
+           bytes, view.address, in_ub ? "its buffer" : "UB", in_ub ? view.end : core.ub_bytes);
     return in_ub;
 }
 

@@ -20,10 +20,12 @@ struct ElementwiseWork {
     bool reads_destination;
 };
 
-const void* ElementwiseWork::lanes_of(const uint8_t* ub, const Layout& layout, Step step, StepBuffer& spare) const {
+const void* ElementwiseWork::lanes_of(const uint8_t* ub, const Layout& layout, Step step,
+                                      StepBuffer& spare) const {
+    if (lane == layout.element) return walk.load(ub, layout, step, spare);
     StepBuffer gathered;
-    const bool widens = lane != layout.element;
-    return widen(lane, layout.element, walk.load(ub, layout, step, widens ? gathered : spare), step.count, spare.bytes);
+    convert(lane, spare.bytes, layout.element, walk.load(ub, layout, step, gathered), step.count);
+    return spare.bytes;
 }
 
 // Integer arithmetic wraps; only a change of type saturates.
@@ -41,20 +43,25 @@ void ElementwiseWork::store_lanes(uint8_t* ub, Step step, const void* values, St
 }
 
 void ElementwiseWork::operator()(uint8_t* ub) const {
-    const bool contiguous = walk.is_contiguous(destination) && walk.is_contiguous(first) && walk.is_contiguous(second);
+    const bool contiguous =
+        walk.is_contiguous(destination) && walk.is_contiguous(first) && walk.is_contiguous(second);
     const bool has_scalar = sources != Instruction::kOne && sources != Instruction::kTwo;
     const bool in_place = contiguous && lane == destination.element && lane == first.element;
     StepBuffer first_lanes, second_lanes, held_lanes, result;
     if (has_scalar) {
         uint64_t widened = 0;
         const void* bits = widen(lane, first.element, &scalar, 1, &widened);
-        const uint32_t count = walk.repeats * walk.lanes < kMaxStepElements ? walk.repeats * walk.lanes : kMaxStepElements;
+        const uint32_t count =
+            walk.repeats * walk.lanes < kMaxStepElements ? walk.repeats * walk.lanes : kMaxStepElements;
         second_lanes.fill(*static_cast<const uint64_t*>(bits), size_of(lane), count);
     }
     walk.for_each_step(contiguous, [&](Step step) {
-        const void* x = sources == Instruction::kScalarOnly ? second_lanes.bytes : lanes_of(ub, first, step, first_lanes);
+        const void* x =
+            sources == Instruction::kScalarOnly ? second_lanes.bytes : lanes_of(ub, first, step, first_lanes);
         if (!loop) return walk.store(ub, destination, step, x);
-        const void* y = has_scalar ? second_lanes.bytes : sources == Instruction::kTwo ? lanes_of(ub, second, step, second_lanes) : x;
+        const void* y = has_scalar                     ? second_lanes.bytes
+                        : sources == Instruction::kTwo ? lanes_of(ub, second, step, second_lanes)
+                                                       : x;
         const void* held = reads_destination ? lanes_of(ub, destination, step, held_lanes) : x;
         void* out = in_place ? ub + destination.address + destination.offset(step.repeat, 0) : result.bytes;
         const bool swapped = sources == Instruction::kScalarTensor;
@@ -65,7 +72,8 @@ void ElementwiseWork::operator()(uint8_t* ub) const {
 
 // Logic works on the bits of any type.
 Operand as_bits(Operand operand) {
-    if (!is_integer(operand.element)) operand.element = size_of(operand.element) == 2 ? Element::kUint16 : Element::kUint32;
+    if (!is_integer(operand.element))
+        operand.element = size_of(operand.element) == 2 ? Element::kUint16 : Element::kUint32;
     return operand;
 }
 
@@ -82,8 +90,11 @@ void elementwise(const Instruction& original, Operation operation) {
     const uint32_t source_bytes = size_of(instruction.first.element);
     const uint32_t result_bytes = size_of(instruction.destination.element);
     ElementwiseWork work;
-    if (!work.walk.resolve(call, instruction.extent, source_bytes > result_bytes ? source_bytes : result_bytes)) return;
-    work.lane = operation == Operation::kCopy ? instruction.first.element : lane_of(instruction.first.element);
+    if (!work.walk.resolve(call, instruction.extent,
+                           source_bytes > result_bytes ? source_bytes : result_bytes))
+        return;
+    work.lane =
+        operation == Operation::kCopy ? instruction.first.element : lane_of(instruction.first.element);
     work.loop = lane_loop(operation, work.lane);
     if (!work.loop && operation != Operation::kCopy) {
         check_type(call, {}, instruction.first.element);
@@ -94,12 +105,17 @@ void elementwise(const Instruction& original, Operation operation) {
     work.reads_destination = operation >= Operation::kMulAddDst && operation <= Operation::kFusedMulAddRelu;
 
     Footprint footprint(call);
-    work.first = work.destination = footprint.add(Footprint::kWrite, "destination", work.walk, instruction.destination);
-    if (work.sources != Instruction::kScalarOnly) work.first = footprint.add(Footprint::kRead, "source", work.walk, instruction.first);
+    work.first = work.destination =
+        footprint.add(Footprint::kWrite, "destination", work.walk, instruction.destination);
+    if (work.sources != Instruction::kScalarOnly)
+        work.first = footprint.add(Footprint::kRead, "source", work.walk, instruction.first);
     work.second = work.first;
-    if (work.sources == Instruction::kTwo) work.second = footprint.add(Footprint::kRead, "second source", work.walk, instruction.second);
-    if (work.reads_destination) footprint.add(Footprint::kRead, "destination", work.walk, instruction.destination);
-    if (check_overlap(call, work.walk, work.destination, work.first) && check_overlap(call, work.walk, work.destination, work.second)) {
+    if (work.sources == Instruction::kTwo)
+        work.second = footprint.add(Footprint::kRead, "second source", work.walk, instruction.second);
+    if (work.reads_destination)
+        footprint.add(Footprint::kRead, "destination", work.walk, instruction.destination);
+    if (check_overlap(call, work.walk, work.destination, work.first) &&
+        check_overlap(call, work.walk, work.destination, work.second)) {
         footprint.submit(work);
     }
 }

@@ -9,13 +9,14 @@ constexpr int32_t kCrossCoreFlags = 16;
 
 bool check_pipe(Call call, pipe_t pipe) {
     if (pipe_of(pipe) != Pipe::kAll) return true;
-    report(error(Kind::kHardwareLimit, call), "%s names a pipe that a vector core does not have; it has S, V, MTE2 and MTE3",
-           call.name);
+    report(error(Kind::kHardwareLimit, call),
+           "%s names a pipe that a vector core does not have; it has S, V, MTE2 and MTE3", call.name);
     return false;
 }
 
 bool check_event(Call call, pipe_t from, pipe_t to, int32_t id) {
-    return check_pipe(call, from) && check_pipe(call, to) && check_limit(call, "the event id", id, 0, kHardwareEvents - 1);
+    return check_pipe(call, from) && check_pipe(call, to) &&
+           check_limit(call, "the event id", id, 0, kHardwareEvents - 1);
 }
 
 }  // namespace

@@ -16,7 +16,8 @@ int submit_launch(const LaunchPlan& plan, void (*run)(void*), void (*destroy)(vo
         if (values[index].is_integer) arguments[count++] = {text, values[index].value};
         if (texts_match) text += strlen(text) + 1;
     }
-    return launch({plan.text.kernel, plan.blocks, plan.stream, run, destroy, closure, arguments, count, plan.site});
+    return launch(
+        {plan.text.kernel, plan.blocks, plan.stream, run, destroy, closure, arguments, count, plan.site});
 }
 
 }  // namespace devval_sim

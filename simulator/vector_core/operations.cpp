@@ -41,22 +41,26 @@ T shift_right(T value, T distance) {
 
 template <typename T>
 T shift_left(T value, T distance) {
-    return static_cast<uint64_t>(distance) < sizeof(T) * 8 ? static_cast<std::make_unsigned_t<T>>(value) << distance : 0;
+    return static_cast<uint64_t>(distance) < sizeof(T) * 8
+               ? static_cast<std::make_unsigned_t<T>>(value) << distance
+               : 0;
 }
 
 float logistic(double value) { return 1 / (1 + __builtin_exp(-value)); }
-float whole(float value, Rounding rounding) { return __builtin_copysignf(round_whole(value, rounding), value); }
+float whole(float value, Rounding rounding) {
+    return __builtin_copysignf(round_whole(value, rounding), value);
+}
 
 // The body names a lane's inputs `x`, `y` and `z`; those that it leaves out are never loaded.
-#define DEVVAL_SIM_LOOP(pragma, operation, expression)                                            \
-    case Operation::operation:                                                                    \
+#define DEVVAL_SIM_LOOP(pragma, operation, expression)                                                \
+    case Operation::operation:                                                                        \
         return [](void* out, const void* first, const void* second, const void* held, size_t count) { \
-            pragma for (size_t index = 0; index < count; ++index) {                               \
-                [[maybe_unused]] const T x = static_cast<const T*>(first)[index];                 \
-                [[maybe_unused]] const T y = static_cast<const T*>(second)[index];                \
-                [[maybe_unused]] const T z = static_cast<const T*>(held)[index];                  \
-                static_cast<T*>(out)[index] = (expression);                                       \
-            }                                                                                     \
+            pragma for (size_t index = 0; index < count; ++index) {                                   \
+                [[maybe_unused]] const T x = static_cast<const T*>(first)[index];                     \
+                [[maybe_unused]] const T y = static_cast<const T*>(second)[index];                    \
+                [[maybe_unused]] const T z = static_cast<const T*>(held)[index];                      \
+                static_cast<T*>(out)[index] = (expression);                                           \
+            }                                                                                         \
         };
 #define DEVVAL_SIM_VECTORISED(...) DEVVAL_SIM_LOOP(_Pragma("omp simd"), __VA_ARGS__)
 #define DEVVAL_SIM_SERIAL(...) DEVVAL_SIM_LOOP(, __VA_ARGS__)
@@ -76,7 +80,8 @@ LaneLoop arithmetic_loop(Operation operation) {
         DEVVAL_SIM_SERIAL(kMulAddDst, x * y + z)
         DEVVAL_SIM_SERIAL(kFusedMulAdd, x * z + y)
         DEVVAL_SIM_SERIAL(kFusedMulAddRelu, larger<T>(x * z + y, 0))
-        default: return nullptr;
+        default:
+            return nullptr;
     }
 }
 
@@ -92,7 +97,8 @@ LaneLoop integer_loop(Operation operation) {
         DEVVAL_SIM_SERIAL(kPower, integer_power(x, y))
         DEVVAL_SIM_SERIAL(kShiftLeft, shift_left(x, y))
         DEVVAL_SIM_SERIAL(kShiftRight, shift_right(x, y))
-        default: return arithmetic_loop<T>(operation);
+        default:
+            return arithmetic_loop<T>(operation);
     }
 }
 
@@ -138,7 +144,8 @@ LaneLoop float_loop(Operation operation) {
         // The chip's Gelu is the approximation by tanh, written here with the logistic function.
         DEVVAL_SIM_SERIAL(kGelu, x * logistic(1.5957691216057308 * (x + 0.044715 * x * x * x)))
         DEVVAL_SIM_SERIAL(kSwish, x * logistic(double{y} * x))
-        default: return arithmetic_loop<T>(operation);
+        default:
+            return arithmetic_loop<T>(operation);
     }
 }
 
@@ -150,12 +157,18 @@ LaneLoop float_loop(Operation operation) {
 
 LaneLoop lane_loop(Operation operation, Element lane) {
     switch (lane) {
-        case Element::kFloat: return float_loop(operation);
-        case Element::kInt32: return integer_loop<int32_t>(operation);
-        case Element::kUint32: return integer_loop<uint32_t>(operation);
-        case Element::kInt64: return integer_loop<int64_t>(operation);
-        case Element::kUint64: return integer_loop<uint64_t>(operation);
-        default: return nullptr;
+        case Element::kFloat:
+            return float_loop(operation);
+        case Element::kInt32:
+            return integer_loop<int32_t>(operation);
+        case Element::kUint32:
+            return integer_loop<uint32_t>(operation);
+        case Element::kInt64:
+            return integer_loop<int64_t>(operation);
+        case Element::kUint64:
+            return integer_loop<uint64_t>(operation);
+        default:
+            return nullptr;
     }
 }
 

@@ -50,7 +50,8 @@ void write_argument(FILE* stream, char* pattern, char conversion, const Printed&
         return pattern;
     };
     if (strchr("fFeEgGaA", conversion)) {
-        fprintf(stream, finish("", conversion), is_real ? real : static_cast<double>(static_cast<int64_t>(argument.bits)));
+        fprintf(stream, finish("", conversion),
+                is_real ? real : static_cast<double>(static_cast<int64_t>(argument.bits)));
     } else if (is_real) {
         fprintf(stream, finish("", 'g'), real);
     } else if (conversion == 'c') {
@@ -60,7 +61,8 @@ void write_argument(FILE* stream, char* pattern, char conversion, const Printed&
     } else if (conversion == 'p') {
         fprintf(stream, finish("", 'p'), reinterpret_cast<const void*>(argument.bits));
     } else if (strchr("ouxX", conversion)) {
-        fprintf(stream, finish("l", conversion), argument.bytes > 4 ? argument.bits : static_cast<uint32_t>(argument.bits));
+        fprintf(stream, finish("l", conversion),
+                argument.bytes > 4 ? argument.bits : static_cast<uint32_t>(argument.bits));
     } else {
         fprintf(stream, finish("l", argument.type == Printed::kSigned ? 'd' : 'u'), argument.bits);
     }
@@ -76,7 +78,8 @@ void write_formatted(FILE* stream, const char* format, const Printed* argument, 
             continue;
         }
         char pattern[2 * kMaxPattern] = "%";
-        for (++format; *format && strchr("-+ #0123456789.*", *format) && strlen(pattern) < kMaxPattern; ++format) {
+        for (++format; *format && strchr("-+ #0123456789.*", *format) && strlen(pattern) < kMaxPattern;
+             ++format) {
             if (*format != '*') {
                 strncat(pattern, format, 1);
             } else if (argument != end) {
@@ -108,14 +111,15 @@ int print_formatted(const char* format, const Printed* arguments, size_t count) 
 void dump_tensor(const void* address, bool is_local, Element element, uint32_t label, uint32_t count,
                  const AscendC::ShapeInfo& shape, Site site) {
     pipe_barrier(Pipe::kAll, site);
-    const uint32_t row = shape.shapeDim > 1 && shape.shape[shape.shapeDim - 1] ? shape.shape[shape.shapeDim - 1] : count;
+    const uint32_t row =
+        shape.shapeDim > 1 && shape.shape[shape.shapeDim - 1] ? shape.shape[shape.shapeDim - 1] : count;
     Text text;
-    fprintf(text.stream(), "DumpTensor: desc=%u, data_type=%s, position=%s, dump_size=%u\n", label, name_of(element),
-            is_local ? "UB" : "GM", count);
+    fprintf(text.stream(), "DumpTensor: desc=%u, data_type=%s, position=%s, dump_size=%u\n", label,
+            name_of(element), is_local ? "UB" : "GM", count);
     for (uint32_t index = 0; index < count; ++index) {
         uint64_t value = 0;
-        scalar_load(&value, static_cast<const uint8_t*>(address) + uint64_t{index} * size_of(element), size_of(element),
-                    "DumpTensor", site);
+        scalar_load(&value, static_cast<const uint8_t*>(address) + uint64_t{index} * size_of(element),
+                    size_of(element), "DumpTensor", site);
         fputs(index % row == 0 ? "[" : ", ", text.stream());
         write_element(text.stream(), element, &value);
         if ((index + 1) % row == 0 || index + 1 == count) fputs("]\n", text.stream());
@@ -123,10 +127,12 @@ void dump_tensor(const void* address, bool is_local, Element element, uint32_t l
     text.emit();
 }
 
-void fail_assertion(const char* condition, Site site, const char* format, const Printed* arguments, size_t count) {
+void fail_assertion(const char* condition, Site site, const char* format, const Printed* arguments,
+                    size_t count) {
     {
         Text text;
-        fprintf(text.stream(), condition ? "assertion failed: %s%s" : "the kernel called Trap", condition, *format ? ": " : "");
+        fprintf(text.stream(), condition ? "assertion failed: %s%s" : "the kernel called Trap", condition,
+                *format ? ": " : "");
         write_formatted(text.stream(), format, arguments, count);
         const char* message = text.str();
         const int length = strlen(message) - (message[strlen(message) - 1] == '\n');
@@ -153,6 +159,7 @@ extern "C" DEVVAL_SIM_API int __wrap_printf(const char* format, ...) {
     return text.emit();
 }
 
-extern "C" DEVVAL_SIM_API void __wrap___assert_fail(const char* condition, const char* file, unsigned line, const char*) {
+extern "C" DEVVAL_SIM_API void __wrap___assert_fail(const char* condition, const char* file, unsigned line,
+                                                    const char*) {
     devval_sim::fail_assertion(condition, {file, static_cast<int>(line)}, "", nullptr, 0);
 }

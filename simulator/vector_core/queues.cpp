@@ -15,8 +15,8 @@ namespace {
 
 PipeState& live_pipe(Call call) {
     if (PipeState* pipe = registers().pipe) return *pipe;
-    refuse(call, "there is no TPipe, or it has been destroyed", "keep one TPipe alive while its buffers are in use",
-           Kind::kUseAfterFree);
+    refuse(call, "there is no TPipe, or it has been destroyed",
+           "keep one TPipe alive while its buffers are in use", Kind::kUseAfterFree);
 }
 
 Buffer& buffer_of(Call call, const Queue& queue, int32_t number) {
@@ -26,7 +26,8 @@ Buffer& buffer_of(Call call, const Queue& queue, int32_t number) {
         refuse(call, "the tensor does not come from this queue", "use the queue whose AllocTensor made it");
     }
     if (!(pipe.used_buffers >> number & 1)) {
-        refuse(call, "the queue's buffers ended with Reset", "call InitBuffer for it again", Kind::kUseAfterFree);
+        refuse(call, "the queue's buffers ended with Reset", "call InitBuffer for it again",
+               Kind::kUseAfterFree);
     }
     return pipe.buffers[number];
 }
@@ -34,7 +35,8 @@ Buffer& buffer_of(Call call, const Queue& queue, int32_t number) {
 uint32_t event_of(int32_t buffer) { return kHardwareEvents + buffer; }
 
 void await_release(Buffer& buffer, int32_t number, Site site) {
-    if (buffer.release_pending) wait_flag(buffer.route.consumer, buffer.route.producer, event_of(number), site);
+    if (buffer.release_pending)
+        wait_flag(buffer.route.consumer, buffer.route.producer, event_of(number), site);
     buffer.release_pending = false;
 }
 
@@ -57,7 +59,8 @@ int32_t take_numbers(Call call, Arena& arena, uint32_t count) {
         for (uint32_t index = 0; index < count; ++index) pipe.buffers[first + index] = {};
         return first;
     }
-    refuse(call, "a kernel can have at most 64 buffers", "slice one TBuf with GetWithOffset", Kind::kHardwareLimit);
+    refuse(call, "a kernel can have at most 64 buffers", "slice one TBuf with GetWithOffset",
+           Kind::kHardwareLimit);
 }
 
 uint8_t& events_in_use(PipeState& pipe, Route route) {
@@ -98,8 +101,8 @@ View reserve(Call call, Arena& arena, uint64_t bytes, const char* label) {
     if (bytes > arena.end - arena.next) {
         const bool is_pool = arena.end - arena.start != core.ub_bytes;
         report(error(Kind::kHardwareLimit, call, "use smaller tiles or fewer buffers"),
-               "%s needs %lu more bytes, but %u of the %u in %s are taken", call.name, bytes, arena.next - arena.start,
-               arena.end - arena.start, is_pool ? "the pool" : "UB");
+               "%s needs %lu more bytes, but %u of the %u in %s are taken", call.name, bytes,
+               arena.next - arena.start, arena.end - arena.start, is_pool ? "the pool" : "UB");
         trap();
     }
     const View place{arena.next, static_cast<uint32_t>(arena.next + bytes)};
@@ -137,7 +140,8 @@ int32_t free_event(Route route, bool take, Site site) {
     uint8_t& in_use = events_in_use(live_pipe(call), route);
     const int id = __builtin_ctz(~uint32_t{in_use});
     if (id == kHardwareEvents) {
-        refuse(call, "all 8 events of this pair of pipes are taken", "return them with ReleaseEventID", Kind::kHardwareLimit);
+        refuse(call, "all 8 events of this pair of pipes are taken", "return them with ReleaseEventID",
+               Kind::kHardwareLimit);
     }
     in_use |= take << id;
     return id;
@@ -166,8 +170,10 @@ int32_t allocate_buffer(Queue& queue, Site site) {
 bool enqueue_buffer(Queue& queue, int32_t number, Route route, Site site) {
     const Call call{"EnQue", site};
     Buffer& buffer = buffer_of(call, queue, number);
-    if (buffer.state == Buffer::kFree) refuse(call, "the tensor has been freed", "call AllocTensor again", Kind::kUseAfterFree);
-    if (buffer.state == Buffer::kQueued) refuse(call, "the tensor is already in the queue", "call DeQue first");
+    if (buffer.state == Buffer::kFree)
+        refuse(call, "the tensor has been freed", "call AllocTensor again", Kind::kUseAfterFree);
+    if (buffer.state == Buffer::kQueued)
+        refuse(call, "the tensor is already in the queue", "call DeQue first");
     if (queue.depth && queue.queued == queue.depth) {
         report(error(Kind::kHardwareLimit, call, "call DeQue first, or raise the queue's depth"),
                "EnQue: the queue already holds as many tensors as its depth, %d", queue.depth);
@@ -196,7 +202,8 @@ int32_t dequeue_buffer(Queue& queue, int32_t number, Route route, Site site) {
 void free_buffer(Queue& queue, int32_t number, Site site) {
     const Call call{"FreeTensor", site};
     Buffer& buffer = buffer_of(call, queue, number);
-    if (buffer.state == Buffer::kFree) refuse(call, "the tensor has already been freed", "", Kind::kUseAfterFree);
+    if (buffer.state == Buffer::kFree)
+        refuse(call, "the tensor has already been freed", "", Kind::kUseAfterFree);
     if (buffer.state == Buffer::kQueued) refuse(call, "the tensor is still in the queue", "call DeQue first");
     buffer.state = Buffer::kFree;
     buffer.route = queue.route;
@@ -206,7 +213,8 @@ void free_buffer(Queue& queue, int32_t number, Site site) {
 
 bool has_idle_buffer(const Queue& queue) {
     for (int32_t index = 0; index < queue.buffer_count; ++index) {
-        if (buffer_of({"HasIdleBuffer", {}}, queue, queue.first_buffer + index).state == Buffer::kFree) return true;
+        if (buffer_of({"HasIdleBuffer", {}}, queue, queue.first_buffer + index).state == Buffer::kFree)
+            return true;
     }
     return false;
 }
@@ -222,8 +230,10 @@ UntypedTensor queue_tensor(AscendC::TPosition position, int32_t number) {
     return {position, {buffer.address, buffer.address + buffer.bytes}, buffer.bytes, number};
 }
 
-UntypedTensor slice_buffer(Call call, AscendC::TPosition position, View buffer, uint64_t offset, uint64_t bytes) {
-    if (buffer.address % kBlockBytes) refuse(call, "the TBuf has no memory", "call InitBuffer for it first", Kind::kOutOfBounds);
+UntypedTensor slice_buffer(Call call, AscendC::TPosition position, View buffer, uint64_t offset,
+                           uint64_t bytes) {
+    if (buffer.address % kBlockBytes)
+        refuse(call, "the TBuf has no memory", "call InitBuffer for it first", Kind::kOutOfBounds);
     const View slice{static_cast<uint32_t>(buffer.address + offset), buffer.end};
     check_operand(call, "tensor", slice, bytes);
     return {position, slice, static_cast<uint32_t>(bytes)};

@@ -5,7 +5,9 @@
 namespace devval_sim {
 namespace {
 
-constexpr uint64_t leading_ones(uint64_t count) { return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1; }
+constexpr uint64_t leading_ones(uint64_t count) {
+    return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
+}
 
 }  // namespace
 
@@ -19,8 +21,10 @@ void set_mask(const Extent& extent) {
 }
 
 void StepBuffer::fill(uint64_t bits, uint32_t element_bytes, uint32_t count) {
-    for (uint32_t width = element_bytes * 8; width < 64; width *= 2) bits = (bits & leading_ones(width)) | bits << width;
-    for (uint32_t byte = 0; byte < count * element_bytes; byte += sizeof(bits)) memcpy(bytes + byte, &bits, sizeof(bits));
+    for (uint32_t width = element_bytes * 8; width < 64; width *= 2)
+        bits = (bits & leading_ones(width)) | bits << width;
+    for (uint32_t byte = 0; byte < count * element_bytes; byte += sizeof(bits))
+        memcpy(bytes + byte, &bits, sizeof(bits));
 }
 
 bool Walk::resolve(Call call, const Extent& extent, uint32_t widest_element_bytes) {
@@ -43,25 +47,30 @@ bool Walk::resolve(Call call, const Extent& extent, uint32_t widest_element_byte
         return true;
     }
     const uint32_t maskable = lanes < 128 ? lanes : 128;
-    if (extent.form == Extent::kLeading && !check_limit(call, "the mask", extent.low, 0, maskable)) return false;
+    if (extent.form == Extent::kLeading && !check_limit(call, "the mask", extent.low, 0, maskable))
+        return false;
     if (!check_limit(call, "the number of repeats", extent.repeats, 0, INT32_MAX)) return false;
     repeats = extent.repeats;
     bits[0] = ~state.masked_off[0] & leading_ones(maskable);
     bits[1] = maskable > 64 ? ~state.masked_off[1] : 0;
-    last_lanes = active_lanes = bits[1] ? 128 - __builtin_clzll(bits[1]) : bits[0] ? 64 - __builtin_clzll(bits[0]) : 0;
+    last_lanes = active_lanes = bits[1]   ? 128 - __builtin_clzll(bits[1])
+                                : bits[0] ? 64 - __builtin_clzll(bits[0])
+                                          : 0;
     has_gaps = __builtin_popcountll(bits[0]) + __builtin_popcountll(bits[1]) != active_lanes;
     return repeats > 0 && active_lanes > 0;
 }
 
 Layout Walk::layout(const Operand& operand) const {
     const uint8_t bytes = size_of(operand.element);
-    if (ignores_strides) return {operand.view.address, kBlockBytes, uint32_t{lanes} * bytes, operand.element, bytes};
+    if (ignores_strides)
+        return {operand.view.address, kBlockBytes, uint32_t{lanes} * bytes, operand.element, bytes};
     return {operand.view.address, operand.block_stride * kBlockBytes, operand.repeat_stride * kBlockBytes,
             operand.element, bytes};
 }
 
 bool Walk::is_contiguous(const Layout& layout) const {
-    const bool repeats_touch = active_lanes == lanes && layout.repeat_stride == uint32_t{lanes} * layout.element_bytes;
+    const bool repeats_touch =
+        active_lanes == lanes && layout.repeat_stride == uint32_t{lanes} * layout.element_bytes;
     return !has_gaps && layout.block_stride == kBlockBytes && (repeats == 1 || repeats_touch);
 }
 
@@ -69,10 +78,12 @@ uint64_t Walk::span(const Layout& layout) const {
     const auto end_of = [&](uint32_t repeat) {
         // With a block stride of 0, an earlier block may reach further than the last lane.
         const uint32_t per_block = kBlockBytes / layout.element_bytes;
-        const uint32_t count = layout.block_stride == 0 && lanes_in(repeat) > per_block ? per_block : lanes_in(repeat);
+        const uint32_t count =
+            layout.block_stride == 0 && lanes_in(repeat) > per_block ? per_block : lanes_in(repeat);
         return layout.offset(repeat, count - 1) + layout.element_bytes;
     };
-    return repeats > 1 && end_of(repeats - 2) > end_of(repeats - 1) ? end_of(repeats - 2) : end_of(repeats - 1);
+    return repeats > 1 && end_of(repeats - 2) > end_of(repeats - 1) ? end_of(repeats - 2)
+                                                                    : end_of(repeats - 1);
 }
 
 const uint8_t* Walk::load(const uint8_t* ub, const Layout& layout, Step step, StepBuffer& spare) const {
@@ -104,12 +115,13 @@ bool check_overlap(Call call, const Walk& walk, const Layout& destination, const
     }
     const bool in_place = destination.address == source.address;
     const bool is_safe = destination.element_bytes > source.element_bytes
-                             ? walk.repeats == 1 || destination.address + walk.span(destination) <= source.address + walk.span(source)
+                             ? walk.repeats == 1 || destination.address + walk.span(destination) <=
+                                                        source.address + walk.span(source)
                              : in_place || destination.address + kRepeatBytes <= source.address;
     if (is_safe) return true;
     report(error(Kind::kHardwareLimit, call, "operands must overlap exactly or not at all"),
-           "%s: the destination at UB offset %u partly overlaps the source at %u", call.name, destination.address,
-           source.address);
+           "%s: the destination at UB offset %u partly overlaps the source at %u", call.name,
+           destination.address, source.address);
     return false;
 }
 
@@ -128,8 +140,8 @@ Layout Footprint::add(Access access, const char* role, const Walk& walk, const O
     return layout;
 }
 
-void Footprint::add(Access access, const char* role, View view, uint64_t bytes, uint32_t count, uint64_t stride,
-                    uint32_t alignment) {
+void Footprint::add(Access access, const char* role, View view, uint64_t bytes, uint32_t count,
+                    uint64_t stride, uint32_t alignment) {
     if (bytes == 0 || count == 0) return;
     is_valid_ = is_valid_ && check_aligned(call_, role, view, alignment) &&
                 check_extent(call_, role, view, (count - 1) * stride + bytes);
@@ -154,8 +166,9 @@ void Footprint::record_runs(Access access, const Walk& walk, const Layout& layou
 
 void Footprint::record(Access access, uint64_t address, uint64_t bytes, uint32_t count, uint64_t stride) {
     const bool pieces_touch = stride <= bytes;
-    ranges_.list[access][counts_[access]++] = pieces_touch ? Range{ub_ + address, (count - 1) * stride + bytes}
-                                                           : Range{ub_ + address, bytes, count, static_cast<int64_t>(stride)};
+    ranges_.list[access][counts_[access]++] =
+        pieces_touch ? Range{ub_ + address, (count - 1) * stride + bytes}
+                     : Range{ub_ + address, bytes, count, static_cast<int64_t>(stride)};
 }
 
 // Work takes only a few ranges, so the rest ride on empty work before and after it on the same pipe.
@@ -167,10 +180,12 @@ void Footprint::submit(void (*run)(const void*), const void* closure, uint32_t c
     uint32_t write_count = counts_[kWrite];
     for (bool has_run = false; !has_run || write_count > 0;) {
         const uint32_t reads_now = read_count < kMaxRanges ? read_count : kMaxRanges;
-        const uint32_t writes_now = write_count < kMaxRanges - reads_now ? write_count : kMaxRanges - reads_now;
+        const uint32_t writes_now =
+            write_count < kMaxRanges - reads_now ? write_count : kMaxRanges - reads_now;
         const bool runs_now = !has_run && reads_now == read_count;
         issue(Pipe::kVector,
-              {runs_now ? run : [](const void*) {}, closure, closure_bytes, reads, reads_now, writes, writes_now},
+              {runs_now ? run : [](const void*) {}, closure, closure_bytes, reads, reads_now, writes,
+               writes_now},
               call_.name, call_.site);
         has_run = has_run || runs_now;
         reads += reads_now;

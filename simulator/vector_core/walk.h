@@ -15,7 +15,8 @@ struct Layout {
 
     uint64_t offset(uint32_t repeat, uint32_t lane) const {
         const uint32_t byte = lane * element_bytes;
-        return uint64_t{repeat} * repeat_stride + uint64_t{byte / kBlockBytes} * block_stride + byte % kBlockBytes;
+        return uint64_t{repeat} * repeat_stride + uint64_t{byte / kBlockBytes} * block_stride +
+               byte % kBlockBytes;
     }
 };
 
@@ -68,7 +69,8 @@ struct Walk {
     bool ignores_strides;
 };
 
-// The chip reads a repeat ahead of its writes, so a result must not land on a source that is still to be read.
+// The chip reads a repeat ahead of its writes, so a result must not land on a source that is still to be
+// read.
 bool check_overlap(Call call, const Walk& walk, const Layout& destination, const Layout& source);
 
 // The exact bytes that an instruction reads and writes. It checks them, and then queues the work.
@@ -79,14 +81,15 @@ class Footprint {
     enum Access : uint8_t { kRead, kWrite };
 
     Layout add(Access access, const char* role, const Walk& walk, const Operand& operand);
-    void add(Access access, const char* role, View view, uint64_t bytes, uint32_t count = 1, uint64_t stride = 0,
-             uint32_t alignment = kBlockBytes);
+    void add(Access access, const char* role, View view, uint64_t bytes, uint32_t count = 1,
+             uint64_t stride = 0, uint32_t alignment = kBlockBytes);
 
     // `work` is called on the vector pipe with the start of UB, unless an operand broke a rule.
     template <typename Closure>
     void submit(const Closure& work) {
         static_assert(sizeof(Closure) <= kMaxClosureBytes && __is_trivially_copyable(Closure));
-        submit([](const void* closure) { (*static_cast<const Closure*>(closure))(this_core().ub); }, &work, sizeof(work));
+        submit([](const void* closure) { (*static_cast<const Closure*>(closure))(this_core().ub); }, &work,
+               sizeof(work));
     }
 
   private:
@@ -94,8 +97,8 @@ class Footprint {
     static constexpr uint32_t kCapacity = 4 * 72;
 
     void record(Access access, uint64_t address, uint64_t bytes, uint32_t count, uint64_t stride);
-    void record_runs(Access access, const Walk& walk, const Layout& layout, uint32_t first_repeat, uint32_t repeats,
-                     uint32_t lanes);
+    void record_runs(Access access, const Walk& walk, const Layout& layout, uint32_t first_repeat,
+                     uint32_t repeats, uint32_t lanes);
     void submit(void (*run)(const void*), const void* closure, uint32_t closure_bytes);
 
     Call call_;

@@ -62,7 +62,12 @@ using QuePosition = TPosition;
 
 enum class Hardware : uint8_t { GM, UB };
 enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
-enum class CacheMode : uint8_t { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT };
+enum class CacheMode : uint8_t {
+    CACHE_MODE_DISABLE,
+    CACHE_MODE_NORMAL,
+    CACHE_MODE_LAST,
+    CACHE_MODE_PERSISTENT
+};
 enum class CacheRwMode : uint8_t { READ = 1, WRITE, RW };
 
 template <typename T>
@@ -80,6 +85,7 @@ constexpr bool SupportType() {
 }
 
 namespace Std {
+using ::max, ::min;
 using std::bool_constant, std::false_type, std::integral_constant, std::true_type;
 using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t;
 using std::decay, std::decay_t, std::remove_const, std::remove_const_t, std::remove_cv, std::remove_cv_t;
@@ -89,7 +95,6 @@ using std::is_base_of, std::is_base_of_v, std::is_convertible, std::is_convertib
 using std::is_const, std::is_const_v, std::is_pointer, std::is_pointer_v, std::is_void, std::is_void_v;
 using std::is_integral, std::is_integral_v, std::is_same, std::is_same_v;
 using std::remove_pointer, std::remove_pointer_t, std::remove_reference, std::remove_reference_t;
-using ::max, ::min;
 }  // namespace Std
 
 }  // namespace AscendC

@@ -5,7 +5,8 @@
 
 namespace AscendC {
 
-// Lengths and gaps are in blocks of 32 bytes, except that DataCopyPad reads them as it does DataCopyExtParams.
+// Lengths and gaps are in blocks of 32 bytes, except that DataCopyPad reads them as it does
+// DataCopyExtParams.
 struct DataCopyParams {
     constexpr DataCopyParams() {}
     constexpr DataCopyParams(uint16_t count, uint16_t length, uint16_t source_gap, uint16_t destination_gap)
@@ -28,8 +29,13 @@ struct DataCopyExtParams {
     using Gap = std::conditional_t<__NPU_ARCH__ == 3510, int64_t, uint32_t>;
 
     constexpr DataCopyExtParams() {}
-    constexpr DataCopyExtParams(uint16_t count, uint32_t length, Gap source_gap, Gap destination_gap, uint32_t reserved)
-        : blockCount(count), blockLen(length), srcStride(source_gap), dstStride(destination_gap), rsv(reserved) {}
+    constexpr DataCopyExtParams(uint16_t count, uint32_t length, Gap source_gap, Gap destination_gap,
+                                uint32_t reserved)
+        : blockCount(count),
+          blockLen(length),
+          srcStride(source_gap),
+          dstStride(destination_gap),
+          rsv(reserved) {}
 
     uint16_t blockCount = 1;
     uint32_t blockLen = 0;
@@ -87,32 +93,34 @@ PadRequest pad_request(const AscendC::DataCopyPadExtParams<T>& pad) {
 
 namespace AscendC {
 
-#define DEVVAL_SIM_DATA_COPY(To, From)                                                                         \
-    template <typename T>                                                                                      \
-    void DataCopy(const To<T>& dst, const From<T>& src, uint32_t count, Site site = Site::here()) {            \
-        devval_sim::copy_elements({"DataCopy", site}, devval_sim::transfer(dst, src), count);                  \
-    }                                                                                                          \
-    template <typename T>                                                                                      \
-    void DataCopy(const To<T>& dst, const From<T>& src, const DataCopyParams& params, Site site = Site::here()) { \
-        devval_sim::copy_blocks({"DataCopy", site}, devval_sim::transfer(dst, src), devval_sim::bursts_of(params)); \
+#define DEVVAL_SIM_DATA_COPY(To, From)                                                              \
+    template <typename T>                                                                           \
+    void DataCopy(const To<T>& dst, const From<T>& src, uint32_t count, Site site = Site::here()) { \
+        devval_sim::copy_elements({"DataCopy", site}, devval_sim::transfer(dst, src), count);       \
+    }                                                                                               \
+    template <typename T>                                                                           \
+    void DataCopy(const To<T>& dst, const From<T>& src, const DataCopyParams& params,               \
+                  Site site = Site::here()) {                                                       \
+        devval_sim::copy_blocks({"DataCopy", site}, devval_sim::transfer(dst, src),                 \
+                                devval_sim::bursts_of(params));                                     \
     }
 DEVVAL_SIM_DATA_COPY(LocalTensor, GlobalTensor)
 DEVVAL_SIM_DATA_COPY(GlobalTensor, LocalTensor)
 DEVVAL_SIM_DATA_COPY(LocalTensor, LocalTensor)
 #undef DEVVAL_SIM_DATA_COPY
 
-#define DEVVAL_SIM_DATA_COPY_PAD(Params, PadParams)                                                            \
-    template <typename T>                                                                                      \
-    void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params,              \
-                     const PadParams& pad, Site site = Site::here()) {                                         \
-        devval_sim::copy_padded({"DataCopyPad", site}, devval_sim::transfer(dst, src),                         \
-                                devval_sim::bursts_of(params), devval_sim::pad_request(pad));                  \
-    }                                                                                                          \
-    template <typename T>                                                                                      \
-    void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params,              \
-                     Site site = Site::here()) {                                                               \
-        devval_sim::copy_padded({"DataCopyPad", site}, devval_sim::transfer(dst, src),                         \
-                                devval_sim::bursts_of(params), {});                                            \
+#define DEVVAL_SIM_DATA_COPY_PAD(Params, PadParams)                                               \
+    template <typename T>                                                                         \
+    void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params, \
+                     const PadParams& pad, Site site = Site::here()) {                            \
+        devval_sim::copy_padded({"DataCopyPad", site}, devval_sim::transfer(dst, src),            \
+                                devval_sim::bursts_of(params), devval_sim::pad_request(pad));     \
+    }                                                                                             \
+    template <typename T>                                                                         \
+    void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params, \
+                     Site site = Site::here()) {                                                  \
+        devval_sim::copy_padded({"DataCopyPad", site}, devval_sim::transfer(dst, src),            \
+                                devval_sim::bursts_of(params), {});                               \
     }
 DEVVAL_SIM_DATA_COPY_PAD(DataCopyParams, DataCopyPadParams)
 DEVVAL_SIM_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<T>)
@@ -144,7 +152,9 @@ void SetAtomicType(Site site = Site::here()) {
     devval_sim::set_atomic_element({"SetAtomicType", site}, devval_sim::element_of<T>());
 }
 
-inline void DisableDmaAtomic() { devval_sim::set_atomic({}, devval_sim::Atomic::kNone, devval_sim::Element::kFloat); }
+inline void DisableDmaAtomic() {
+    devval_sim::set_atomic({}, devval_sim::Atomic::kNone, devval_sim::Element::kFloat);
+}
 inline void SetAtomicNone() { DisableDmaAtomic(); }
 
 }  // namespace AscendC

@@ -36,7 +36,8 @@ DEVVAL_SIM_API void dump_tensor(const void* address, bool is_local, Element elem
                                                 const Printed* arguments, size_t count);
 
 template <typename... Arguments>
-[[noreturn]] void assertion_failed(const char* condition, Site site, const char* format = "", Arguments... arguments) {
+[[noreturn]] void assertion_failed(const char* condition, Site site, const char* format = "",
+                                   Arguments... arguments) {
     const Printed list[] = {printed(arguments)..., {}};
     fail_assertion(condition, site, format, list, sizeof...(arguments));
 }
@@ -88,7 +89,8 @@ void DumpTensor(const LocalTensor<T>& tensor, uint32_t label, uint32_t count, co
 template <typename T>
 void DumpTensor(const GlobalTensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& shape = {},
                 Site site = Site::here()) {
-    devval_sim::dump_tensor(tensor.GetPhyAddr(), false, devval_sim::element_of<T>(), label, count, shape, site);
+    devval_sim::dump_tensor(tensor.GetPhyAddr(), false, devval_sim::element_of<T>(), label, count, shape,
+                            site);
 }
 
 template <typename Tensor>
@@ -101,7 +103,9 @@ void DumpAccChkPoint(const Tensor& tensor, uint32_t label, uint32_t offset, uint
 inline void InitDump(bool, uint8_t*, uint32_t) {}
 inline void InitDump(bool, uint32_t) {}
 
-[[noreturn]] inline void Trap(Site site = Site::here()) { devval_sim::fail_assertion(nullptr, site, "", nullptr, 0); }
+[[noreturn]] inline void Trap(Site site = Site::here()) {
+    devval_sim::fail_assertion(nullptr, site, "", nullptr, 0);
+}
 
 }  // namespace AscendC
 

@@ -6,19 +6,21 @@
 namespace AscendC {
 
 // `Source` is T, or U where the sources' type may differ from the destination's.
-#define DEVVAL_SIM_BINARY_OF(Source, Name, operation, rule, ...)                                                  \
-    template <__VA_ARGS__>                                                                                        \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1,        \
-              int32_t count, Site site = Site::here()) {                                                          \
-        using namespace devval_sim;                                                                               \
-        elementwise(binary({#Name, site}, rules::rule, first_elements(count), dst, src0, src1), Operation::operation); \
-    }                                                                                                             \
-    template <__VA_ARGS__, bool kSetMask = true>                                                                  \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1,        \
-              Mask mask, uint8_t repeats, const BinaryRepeatParams& strides, Site site = Site::here()) {          \
-        using namespace devval_sim;                                                                               \
-        const Extent extent = mask.extent<kSetMask, T, Source>(repeats);                                          \
-        elementwise(binary({#Name, site}, rules::rule, extent, dst, src0, src1, strides), Operation::operation);  \
+#define DEVVAL_SIM_BINARY_OF(Source, Name, operation, rule, ...)                                           \
+    template <__VA_ARGS__>                                                                                 \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1, \
+              int32_t count, Site site = Site::here()) {                                                   \
+        using namespace devval_sim;                                                                        \
+        elementwise(binary({#Name, site}, rules::rule, first_elements(count), dst, src0, src1),            \
+                    Operation::operation);                                                                 \
+    }                                                                                                      \
+    template <__VA_ARGS__, bool kSetMask = true>                                                           \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1, \
+              Mask mask, uint8_t repeats, const BinaryRepeatParams& strides, Site site = Site::here()) {   \
+        using namespace devval_sim;                                                                        \
+        const Extent extent = mask.extent<kSetMask, T, Source>(repeats);                                   \
+        elementwise(binary({#Name, site}, rules::rule, extent, dst, src0, src1, strides),                  \
+                    Operation::operation);                                                                 \
     }
 #define DEVVAL_SIM_BINARY(...) DEVVAL_SIM_BINARY_OF(T, __VA_ARGS__, typename T)
 #define DEVVAL_SIM_MIXED_BINARY(...) DEVVAL_SIM_BINARY_OF(U, __VA_ARGS__, typename T, typename U)
@@ -42,21 +44,22 @@ DEVVAL_SIM_MIXED_BINARY(AddReluCast, kAddRelu, kRectifiedSum)
 DEVVAL_SIM_MIXED_BINARY(SubReluCast, kSubRelu, kRectifiedSum)
 DEVVAL_SIM_MIXED_BINARY(MulCast, kMul, kMultiplyAdd)
 
-#define DEVVAL_SIM_SCALAR_OF(Source, Name, operation, rule, ...)                                                  \
-    template <__VA_ARGS__, bool kSetMask = true>                                                                  \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, devval_sim::Exactly<Source> scalar,      \
-              int32_t count, Site site = Site::here()) {                                                          \
-        using namespace devval_sim;                                                                               \
-        const Extent extent = kSetMask ? first_elements(count) : Extent{Extent::kRegister, 1, 0, 0};              \
-        elementwise(with_scalar(unary({#Name, site}, rules::rule, extent, dst, src), scalar), Operation::operation); \
-    }                                                                                                             \
-    template <__VA_ARGS__, bool kSetMask = true>                                                                  \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, devval_sim::Exactly<Source> scalar,      \
-              Mask mask, uint8_t repeats, const UnaryRepeatParams& strides, Site site = Site::here()) {           \
-        using namespace devval_sim;                                                                               \
-        const Extent extent = mask.extent<kSetMask, T, Source>(repeats);                                          \
-        elementwise(with_scalar(unary({#Name, site}, rules::rule, extent, dst, src, strides), scalar),            \
-                    Operation::operation);                                                                        \
+#define DEVVAL_SIM_SCALAR_OF(Source, Name, operation, rule, ...)                                             \
+    template <__VA_ARGS__, bool kSetMask = true>                                                             \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, devval_sim::Exactly<Source> scalar, \
+              int32_t count, Site site = Site::here()) {                                                     \
+        using namespace devval_sim;                                                                          \
+        const Extent extent = kSetMask ? first_elements(count) : Extent{Extent::kRegister, 1, 0, 0};         \
+        elementwise(with_scalar(unary({#Name, site}, rules::rule, extent, dst, src), scalar),                \
+                    Operation::operation);                                                                   \
+    }                                                                                                        \
+    template <__VA_ARGS__, bool kSetMask = true>                                                             \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, devval_sim::Exactly<Source> scalar, \
+              Mask mask, uint8_t repeats, const UnaryRepeatParams& strides, Site site = Site::here()) {      \
+        using namespace devval_sim;                                                                          \
+        const Extent extent = mask.extent<kSetMask, T, Source>(repeats);                                     \
+        elementwise(with_scalar(unary({#Name, site}, rules::rule, extent, dst, src, strides), scalar),       \
+                    Operation::operation);                                                                   \
     }
 #define DEVVAL_SIM_SCALAR(...) DEVVAL_SIM_SCALAR_OF(T, __VA_ARGS__, typename T)
 
@@ -73,18 +76,20 @@ DEVVAL_SIM_SCALAR(ShiftRight, kShiftRight, kShift)
 DEVVAL_SIM_SCALAR(LeakyRelu, kLeakyRelu, kFloating)
 DEVVAL_SIM_SCALAR_OF(U, Axpy, kMulAddDst, kMultiplyAdd, typename T, typename U)
 
-#define DEVVAL_SIM_UNARY(Name, operation, rule)                                                                   \
-    template <typename T>                                                                                         \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count, Site site = Site::here()) {    \
-        using namespace devval_sim;                                                                               \
-        elementwise(unary({#Name, site}, rules::rule, first_elements(count), dst, src), Operation::operation);    \
-    }                                                                                                             \
-    template <typename T, bool kSetMask = true>                                                                   \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, Mask mask, uint8_t repeats,                   \
-              const UnaryRepeatParams& strides, Site site = Site::here()) {                                       \
-        using namespace devval_sim;                                                                               \
-        const Extent extent = mask.extent<kSetMask, T>(repeats);                                                  \
-        elementwise(unary({#Name, site}, rules::rule, extent, dst, src, strides), Operation::operation);          \
+#define DEVVAL_SIM_UNARY(Name, operation, rule)                                                          \
+    template <typename T>                                                                                \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count,                       \
+              Site site = Site::here()) {                                                                \
+        using namespace devval_sim;                                                                      \
+        elementwise(unary({#Name, site}, rules::rule, first_elements(count), dst, src),                  \
+                    Operation::operation);                                                               \
+    }                                                                                                    \
+    template <typename T, bool kSetMask = true>                                                          \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, Mask mask, uint8_t repeats,          \
+              const UnaryRepeatParams& strides, Site site = Site::here()) {                              \
+        using namespace devval_sim;                                                                      \
+        const Extent extent = mask.extent<kSetMask, T>(repeats);                                         \
+        elementwise(unary({#Name, site}, rules::rule, extent, dst, src, strides), Operation::operation); \
     }
 
 DEVVAL_SIM_UNARY(Abs, kAbs, kMagnitude)
@@ -105,7 +110,8 @@ DEVVAL_SIM_UNARY(Reciprocal, kReciprocal, kFloating)
 #undef DEVVAL_SIM_UNARY
 
 template <typename T>
-void Duplicate(const LocalTensor<T>& dst, devval_sim::Exactly<T> scalar, int32_t count, Site site = Site::here()) {
+void Duplicate(const LocalTensor<T>& dst, devval_sim::Exactly<T> scalar, int32_t count,
+               Site site = Site::here()) {
     using namespace devval_sim;
     const Instruction fill = unary({"Duplicate", site}, rules::kMove, first_elements(count), dst, dst);
     elementwise(with_scalar(fill, scalar, Instruction::kScalarOnly), Operation::kCopy);
@@ -115,14 +121,15 @@ template <typename T, bool kSetMask = true>
 void Duplicate(const LocalTensor<T>& dst, devval_sim::Exactly<T> scalar, Mask mask, uint8_t repeats,
                uint16_t block_stride, uint8_t repeat_stride, Site site = Site::here()) {
     using namespace devval_sim;
-    const Instruction fill = unary({"Duplicate", site}, rules::kMove, mask.extent<kSetMask, T>(repeats), dst, dst,
-                                   {block_stride, 0, repeat_stride, 0});
+    const Instruction fill = unary({"Duplicate", site}, rules::kMove, mask.extent<kSetMask, T>(repeats), dst,
+                                   dst, {block_stride, 0, repeat_stride, 0});
     elementwise(with_scalar(fill, scalar, Instruction::kScalarOnly), Operation::kCopy);
 }
 
 struct CopyRepeatParams {
     constexpr CopyRepeatParams() {}
-    constexpr CopyRepeatParams(uint16_t dst_block, uint16_t src_block, uint16_t dst_repeat, uint16_t src_repeat)
+    constexpr CopyRepeatParams(uint16_t dst_block, uint16_t src_block, uint16_t dst_repeat,
+                               uint16_t src_repeat)
         : dstStride(dst_block), srcStride(src_block), dstRepeatSize(dst_repeat), srcRepeatSize(src_repeat) {}
 
     uint16_t dstStride = 0;
@@ -135,9 +142,13 @@ template <typename T, bool kSetMask = true>
 void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, Mask mask, uint8_t repeats,
           const CopyRepeatParams& strides, Site site = Site::here()) {
     using namespace devval_sim;
-    elementwise({{"Copy", site}, rules::kMove, Instruction::kOne, mask.extent<kSetMask, T>(repeats),
+    elementwise({{"Copy", site},
+                 rules::kMove,
+                 Instruction::kOne,
+                 mask.extent<kSetMask, T>(repeats),
                  operand(dst, strides.dstStride, strides.dstRepeatSize),
-                 operand(src, strides.srcStride, strides.srcRepeatSize)}, Operation::kCopy);
+                 operand(src, strides.srcStride, strides.srcRepeatSize)},
+                Operation::kCopy);
 }
 
 template <typename T, bool kSetMask = true>

@@ -83,20 +83,21 @@ struct Float16 {
 
     // Arithmetic with the same type or an integer stays in 16 bits; with a float it is a float's.
     template <typename Other>
-    using WithSelfOrInteger = std::enable_if_t<std::is_same_v<Other, Float16> || std::is_integral_v<Other>, Float16>;
+    using WithSelfOrInteger =
+        std::enable_if_t<std::is_same_v<Other, Float16> || std::is_integral_v<Other>, Float16>;
 
-#define DEVVAL_SIM_ARITHMETIC(operation)                                                                  \
-    template <typename Other>                                                                             \
-    constexpr WithSelfOrInteger<Other> operator operation(Other other) const {                            \
-        return ToFloat() operation Float16(other).ToFloat();                                              \
-    }                                                                                                     \
-    template <typename Integer, std::enable_if_t<std::is_integral_v<Integer>, int> = 0>                   \
-    friend constexpr Float16 operator operation(Integer left, Float16 right) {                            \
-        return Float16(left) operation right;                                                             \
-    }                                                                                                     \
-    template <typename Other>                                                                             \
-    constexpr Float16& operator operation##=(Other other) {                                               \
-        return *this = Float16(*this operation other);                                                    \
+#define DEVVAL_SIM_ARITHMETIC(operation)                                                \
+    template <typename Other>                                                           \
+    constexpr WithSelfOrInteger<Other> operator operation(Other other) const {          \
+        return ToFloat() operation Float16(other).ToFloat();                            \
+    }                                                                                   \
+    template <typename Integer, std::enable_if_t<std::is_integral_v<Integer>, int> = 0> \
+    friend constexpr Float16 operator operation(Integer left, Float16 right) {          \
+        return Float16(left) operation right;                                           \
+    }                                                                                   \
+    template <typename Other>                                                           \
+    constexpr Float16& operator operation## = (Other other) {                           \
+        return *this = Float16(*this operation other);                                  \
     }
     DEVVAL_SIM_ARITHMETIC(+)
     DEVVAL_SIM_ARITHMETIC(-)

@@ -13,13 +13,13 @@
 #define __host__
 #define __host_aicore__
 #define __forceinline__ inline
-#define __noinline__ __attribute__((noinline))
 #define __schedmode__(mode)
 #define __kfc_workspace__
 #define __cube__ _Pragma("GCC error \"the simulator has no cube core, so it cannot run a __cube__ kernel\"")
 #define __mix__(cube_cores, vector_cores) DEVVAL_SIM_MIX_##cube_cores
 #define DEVVAL_SIM_MIX_0
-#define DEVVAL_SIM_MIX_1 _Pragma("GCC error \"the simulator has no cube core, so it cannot run a __mix__ kernel\"")
+#define DEVVAL_SIM_MIX_1 \
+    _Pragma("GCC error \"the simulator has no cube core, so it cannot run a __mix__ kernel\"")
 
 #ifndef GM_ADDR
 #define GM_ADDR __gm__ uint8_t*

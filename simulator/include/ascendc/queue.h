@@ -14,8 +14,8 @@ constexpr Route route_between(AscendC::TPosition from, AscendC::TPosition to) {
 }
 
 DEVVAL_SIM_API UntypedTensor queue_tensor(AscendC::TPosition position, int32_t buffer);
-DEVVAL_SIM_API UntypedTensor slice_buffer(Call call, AscendC::TPosition position, View buffer, uint64_t offset,
-                                          uint64_t bytes);
+DEVVAL_SIM_API UntypedTensor slice_buffer(Call call, AscendC::TPosition position, View buffer,
+                                          uint64_t offset, uint64_t bytes);
 
 class Allocator;
 
@@ -43,7 +43,8 @@ class TQueBind {
 
     template <TPosition kUserFrom, TPosition kUserTo, typename T>
     bool EnQue(const LocalTensor<T>& filled, Site site = Site::here()) {
-        return devval_sim::enqueue_buffer(queue_, filled.buffer_, devval_sim::route_between(kUserFrom, kUserTo), site);
+        return devval_sim::enqueue_buffer(queue_, filled.buffer_,
+                                          devval_sim::route_between(kUserFrom, kUserTo), site);
     }
 
     template <typename T>
@@ -53,7 +54,8 @@ class TQueBind {
 
     template <TPosition kUserFrom, TPosition kUserTo, typename T>
     LocalTensor<T> DeQue(Site site = Site::here()) {
-        return tensor<T>(devval_sim::dequeue_buffer(queue_, -1, devval_sim::route_between(kUserFrom, kUserTo), site));
+        return tensor<T>(
+            devval_sim::dequeue_buffer(queue_, -1, devval_sim::route_between(kUserFrom, kUserTo), site));
     }
 
     template <typename T>
@@ -93,12 +95,14 @@ class TBuf {
   public:
     template <typename T>
     LocalTensor<T> Get(Site site = Site::here()) const {
-        return LocalTensor<T>(devval_sim::slice_buffer({"Get", site}, kPosition, place_, 0, place_.end - place_.address));
+        return LocalTensor<T>(
+            devval_sim::slice_buffer({"Get", site}, kPosition, place_, 0, place_.end - place_.address));
     }
 
     template <typename T>
     LocalTensor<T> Get(uint32_t size, Site site = Site::here()) const {
-        return LocalTensor<T>(devval_sim::slice_buffer({"Get", site}, kPosition, place_, 0, size * sizeof(T)));
+        return LocalTensor<T>(
+            devval_sim::slice_buffer({"Get", site}, kPosition, place_, 0, size * sizeof(T)));
     }
 
     template <typename T>

@@ -49,7 +49,9 @@ constexpr Pipe pipe_of(pipe_t pipe) {
     return pipe == PIPE_S ? Pipe::kScalar : pipe == PIPE_V ? Pipe::kVector : Pipe::kAll;
 }
 
-constexpr Route route_of(AscendC::HardEvent event) { return {pipe_of(source_of(event)), pipe_of(target_of(event))}; }
+constexpr Route route_of(AscendC::HardEvent event) {
+    return {pipe_of(source_of(event)), pipe_of(target_of(event))};
+}
 
 }  // namespace devval_sim
 

@@ -83,7 +83,9 @@ struct UntypedTensor {
         : address_{bytes, place.address, static_cast<uint8_t>(position)}, origin_(place), buffer_(buffer) {}
 
     // The buffer's end no longer applies once the kernel has moved the tensor by hand.
-    View view() const { return {address_.bufferAddr, address_.bufferAddr == origin_.address ? origin_.end : 0}; }
+    View view() const {
+        return {address_.bufferAddr, address_.bufferAddr == origin_.address ? origin_.end : 0};
+    }
 
     UntypedTensor advanced(uint32_t bytes) const {
         UntypedTensor result = *this;

@@ -10,10 +10,14 @@ enum class MaskMode : uint8_t { NORMAL, COUNTER };
 // Strides are in blocks of 32 bytes, from start to start.
 struct BinaryRepeatParams {
     constexpr BinaryRepeatParams() {}
-    constexpr BinaryRepeatParams(uint8_t dst_block, uint8_t src0_block, uint8_t src1_block, uint8_t dst_repeat,
-                                 uint8_t src0_repeat, uint8_t src1_repeat)
-        : dstBlkStride(dst_block), src0BlkStride(src0_block), src1BlkStride(src1_block),
-          dstRepStride(dst_repeat), src0RepStride(src0_repeat), src1RepStride(src1_repeat) {}
+    constexpr BinaryRepeatParams(uint8_t dst_block, uint8_t src0_block, uint8_t src1_block,
+                                 uint8_t dst_repeat, uint8_t src0_repeat, uint8_t src1_repeat)
+        : dstBlkStride(dst_block),
+          src0BlkStride(src0_block),
+          src1BlkStride(src1_block),
+          dstRepStride(dst_repeat),
+          src0RepStride(src0_repeat),
+          src1RepStride(src1_repeat) {}
 
     uint32_t blockNumber = DEFAULT_BLK_NUM;
     uint8_t dstBlkStride = DEFAULT_BLK_STRIDE;
@@ -26,8 +30,12 @@ struct BinaryRepeatParams {
 
 struct UnaryRepeatParams {
     constexpr UnaryRepeatParams() {}
-    constexpr UnaryRepeatParams(uint16_t dst_block, uint16_t src_block, uint8_t dst_repeat, uint8_t src_repeat)
-        : dstBlkStride(dst_block), srcBlkStride(src_block), dstRepStride(dst_repeat), srcRepStride(src_repeat) {}
+    constexpr UnaryRepeatParams(uint16_t dst_block, uint16_t src_block, uint8_t dst_repeat,
+                                uint8_t src_repeat)
+        : dstBlkStride(dst_block),
+          srcBlkStride(src_block),
+          dstRepStride(dst_repeat),
+          srcRepStride(src_repeat) {}
 
     uint32_t blockNumber = DEFAULT_BLK_NUM;
     uint16_t dstBlkStride = DEFAULT_BLK_STRIDE;
@@ -69,7 +77,8 @@ void SetVectorMask(uint64_t high, uint64_t low) {
 template <typename T, MaskMode kMode = MaskMode::NORMAL>
 void SetVectorMask(int32_t length) {
     using devval_sim::Extent;
-    devval_sim::set_mask({kMode == MaskMode::COUNTER ? Extent::kBits : Extent::kLeading, 0, uint64_t(length), 0});
+    devval_sim::set_mask(
+        {kMode == MaskMode::COUNTER ? Extent::kBits : Extent::kLeading, 0, uint64_t(length), 0});
 }
 
 inline void ResetMask() { SetVectorMask<half>(FULL_MASK, FULL_MASK); }
@@ -78,17 +87,24 @@ inline void ResetMask() { SetVectorMask<half>(FULL_MASK, FULL_MASK); }
 
 namespace devval_sim {
 
-constexpr Extent first_elements(int64_t count) { return {Extent::kCount, 0, static_cast<uint64_t>(count), 0}; }
+constexpr Extent first_elements(int64_t count) {
+    return {Extent::kCount, 0, static_cast<uint64_t>(count), 0};
+}
 
 template <typename T>
-Operand operand(const AscendC::LocalTensor<T>& tensor, uint32_t block_stride = 1, uint32_t repeat_stride = 8) {
+Operand operand(const AscendC::LocalTensor<T>& tensor, uint32_t block_stride = 1,
+                uint32_t repeat_stride = 8) {
     return {tensor.view(), element_of<T>(), block_stride, repeat_stride};
 }
 
 template <typename T, typename U>
 Instruction unary(Call call, TypeRule rule, Extent extent, const AscendC::LocalTensor<T>& dst,
                   const AscendC::LocalTensor<U>& src, const AscendC::UnaryRepeatParams& strides = {}) {
-    return {call, rule, Instruction::kOne, extent, operand(dst, strides.dstBlkStride, strides.dstRepStride),
+    return {call,
+            rule,
+            Instruction::kOne,
+            extent,
+            operand(dst, strides.dstBlkStride, strides.dstRepStride),
             operand(src, strides.srcBlkStride, strides.srcRepStride)};
 }
 
@@ -96,13 +112,18 @@ template <typename T, typename U, typename V>
 Instruction binary(Call call, TypeRule rule, Extent extent, const AscendC::LocalTensor<T>& dst,
                    const AscendC::LocalTensor<U>& src0, const AscendC::LocalTensor<V>& src1,
                    const AscendC::BinaryRepeatParams& strides = {}) {
-    return {call, rule, Instruction::kTwo, extent, operand(dst, strides.dstBlkStride, strides.dstRepStride),
+    return {call,
+            rule,
+            Instruction::kTwo,
+            extent,
+            operand(dst, strides.dstBlkStride, strides.dstRepStride),
             operand(src0, strides.src0BlkStride, strides.src0RepStride),
             operand(src1, strides.src1BlkStride, strides.src1RepStride)};
 }
 
 template <typename T>
-Instruction with_scalar(Instruction instruction, T scalar, Instruction::Sources sources = Instruction::kTensorScalar) {
+Instruction with_scalar(Instruction instruction, T scalar,
+                        Instruction::Sources sources = Instruction::kTensorScalar) {
     instruction.sources = sources;
     instruction.scalar = scalar_bits(scalar);
     return instruction;

@@ -1,5 +1,6 @@
 """What a job prints while it runs and when it ends."""
 
+import re
 import time
 
 from devval.contracts.findings import Finding
@@ -36,6 +37,10 @@ class Terminal:
 
     def note(self, text: str) -> None:
         self._write(labelled("note", text, "bold cyan"))
+
+    def output(self, text: str) -> None:
+        """Whole lines that a PE printed."""
+        self._write([[(line, "")] for line in re.split(r"\r\n|\r|\n", text.removesuffix("\n")) if text])
 
     def progress(self, done_runs: int, total_runs: int, active: list[Bar]) -> None:
         """`active` has the label of each run under way, with its checks received and expected."""

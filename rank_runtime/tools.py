@@ -22,8 +22,8 @@ from devval.rank_runtime.backends.ascend.msprof import (
     unavailable,
 )
 from devval.rank_runtime.children import die_with_parent
+from devval.simulator.settings import TASKS_FILE_VARIABLE
 
-SIMULATOR_TASKS_VARIABLE = "DEVVAL_SIM_TASKS_FILE"
 SANITIZER_ERROR = b"====== ERROR"
 SANITIZER_LOG = "mssanitizer.log"
 
@@ -52,7 +52,7 @@ def _record_simulator(argv: Sequence[str], env: Environment, folder: Path) -> tu
     from devval.rank_runtime.backends.sim import save_records
 
     with tempfile.NamedTemporaryFile(prefix="devval-tasks-") as file:
-        status = _run(argv, {**env, SIMULATOR_TASKS_VARIABLE: file.name})
+        status = _run(argv, {**env, TASKS_FILE_VARIABLE: file.name})
         lines = Path(file.name).read_bytes().splitlines(keepends=True)
     return status, save_records((json.loads(line) for line in lines if line.endswith(b"\n")), folder)
 

@@ -80,7 +80,7 @@ class Msprof:
     def _explain(self, problem: str, log: Path) -> str:
         output = log.read_text(errors="replace")
         lines = [f"msprof --export=on failed: {problem}", *output.splitlines()[-LOG_LINES_IN_ERRORS:]]
-        if "sqlite3" in output or not (self.sqlite or _loaded_path(SQLITE)):
+        if "sqlite3" in output or not (self.sqlite or locate_sqlite(SQLITE)):
             lines.append(f"hint: the exporter needs {SQLITE}; {SQLITE_REMEDY}")
         return "\n".join(lines)
 
@@ -128,7 +128,7 @@ def find_sqlite(tools: Tools) -> Path | None:
     """The library that the profile or its variable names, or else the versioned one if only that exists."""
     named = tools.sqlite if "/" in tools.sqlite else os.environ.get(tools.sqlite)
     if not named:
-        return None if _loaded_path(SQLITE) else _loaded_path(VERSIONED_SQLITE)
+        return None if locate_sqlite(SQLITE) else locate_sqlite(VERSIONED_SQLITE)
     for entry in filter(None, named.split(os.pathsep)):
         for path in (Path(entry), Path(entry, SQLITE), Path(entry, VERSIONED_SQLITE)):
             if path.is_file():
@@ -136,7 +136,7 @@ def find_sqlite(tools: Tools) -> Path | None:
     raise CapabilityError(f"{tools.sqlite} names {named}, where there is no {SQLITE}; {SQLITE_REMEDY}")
 
 
-def _loaded_path(name: str) -> Path | None:
+def locate_sqlite(name: str) -> Path | None:
     """The file that the dynamic loader finds for a SQLite library of this name."""
 
     class SymbolInfo(ctypes.Structure):

@@ -1,0 +1,1 @@
+"""What `devval doctor` checks on this machine, and the remedy for each fault."""

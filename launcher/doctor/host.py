@@ -1,0 +1,94 @@
+"""Checks of what every machine needs: a compiler, a cache, shared memory and MPI."""
+
+import mmap
+import os
+import re
+import socket
+import sys
+import tempfile
+from pathlib import Path
+
+from devval.compiler.toolchain.cache import cache_root
+from devval.compiler.toolchain.gxx import Gxx
+from devval.contracts.errors import BuildError
+from devval.launcher.doctor.diagnosis import Fault, probe
+from devval.launcher.joining.mpirun import mpirun_command
+
+# Eight PEs with the default heap. It is address space only: the heaps are sparse.
+SHARED_BYTES = 8 << 30
+
+_COMPILER_REMEDY = "install g++ 11 or later, or set CXX"
+# The simulator learns of a kernel's loads and stores through these options, which only GCC has.
+_COMPILER_FLAGS = ("-std=c++17", "-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0")
+_COMPILER_TEST = b"""
+#include <optional>
+#if defined(__clang__) || __GNUC__ < 11
+#error "this is not g++ 11 or later"
+#endif
+"""
+_MPI_TEST = (
+    "from mpi4py import MPI; import os; "
+    "os.write(1, f'ranks={MPI.COMM_WORLD.size} of {MPI.get_vendor()[0]};'.encode())"
+)
+
+
+def check_compiler() -> str:
+    compiler = Gxx.find()
+    try:
+        compiler.run([*_COMPILER_FLAGS, "-x", "c++", "-c", "-", "-o", os.devnull], text=_COMPILER_TEST)
+        version = compiler.run(["-dumpfullversion"]).decode().strip()
+    except BuildError as error:
+        raise Fault(f"{compiler.command[0]} cannot build the simulator: {error}", _COMPILER_REMEDY) from error
+    return f"{compiler.command[0]} {version}"
+
+
+def check_cache() -> str:
+    root = cache_root()
+    remedy = "set DEVVAL_CACHE_DIR to a writable folder from which programs may run"
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=root).close()
+    except OSError as error:
+        raise Fault(f"cannot write to {root}: {error.strerror}", remedy) from error
+    if os.statvfs(root).f_flag & os.ST_NOEXEC:
+        raise Fault(f"{root} is on a file system mounted noexec", remedy)
+    return str(root)
+
+
+def check_shared_memory() -> str:
+    """The simulator's heaps are one memfd, which its PEs pass over an abstract socket."""
+    try:
+        with os.fdopen(os.memfd_create("devval-doctor"), "r+b") as file:
+            file.truncate(SHARED_BYTES)
+            with mmap.mmap(file.fileno(), SHARED_BYTES) as heaps:
+                heaps[-1] = 1
+        with socket.socket(socket.AF_UNIX) as listener:
+            listener.bind("")
+    except OSError as error:
+        raise Fault(
+            f"cannot share {SHARED_BYTES >> 30} GiB of address space between processes: {error.strerror}",
+            "raise `ulimit -v` and `ulimit -f`, and let the container use memfd_create and Unix sockets",
+        ) from error
+    return f"{SHARED_BYTES >> 30} GiB mapped from a memfd; /dev/shm is not needed"
+
+
+def check_mpi() -> str:
+    """Two real ranks, since a launcher and a library that do not match each work alone."""
+    mpirun = mpirun_command()
+    variables = {
+        "OMPI_MCA_rmaps_base_oversubscribe": "1",
+        "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    }
+    status, output = probe([*mpirun, "-n", "2", sys.executable, "-c", _MPI_TEST], variables)
+    answers = re.findall(r"ranks=(\d+) of ([^;]*);", output)
+    if status or not answers:
+        raise Fault(
+            f"{mpirun[0]} could not start two ranks: {output[-300:]}",
+            "install devval's `mpich` extra, or Open MPI; only --launcher mpirun and devval-rank need it",
+        )
+    if [size for size, _ in answers] != ["2", "2"]:
+        raise Fault(
+            f"{mpirun[0]} does not match the MPI library ({answers[0][1]}): each rank believes it is alone",
+            "set DEVVAL_MPIRUN to that library's mpirun, or MPI4PY_LIBMPI to this mpirun's libmpi.so",
+        )
+    return f"{Path(mpirun[0])} starts ranks of {answers[0][1]}"

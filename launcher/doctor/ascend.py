@@ -56,8 +56,8 @@ class AscendChecks:
         if self.chip.problem:
             raise Fault(
                 self.chip.problem.partition("\n")[0],
-                "check the driver with `npu-smi info`, ASCEND_RT_VISIBLE_DEVICES, and that this user may open "
-                "/dev/davinci* (usually through the group HwHiAiUser)",
+                "check the driver with `npu-smi info`, ASCEND_RT_VISIBLE_DEVICES, and that this user may "
+                "open /dev/davinci* (usually through the group HwHiAiUser)",
             )
         return f"{self.chip.card_count} × {self.chip.soc_name}"
 
@@ -71,8 +71,8 @@ class AscendChecks:
         for name in ("vector_cores", "ub_bytes"):
             if self.chip.figures.get(name, stated[name]) != stated[name]:
                 raise Fault(
-                    f"{profile.profile} has {name} {stated[name]}, but the chip says {self.chip.figures[name]}",
-                    "on a virtual or cut-down card, use a profile from `devval doctor --draft-profile chip.json`",
+                    f"{profile.profile} has {name} {stated[name]}, the chip {self.chip.figures[name]}",
+                    "for a virtual or cut-down card, run `devval doctor --draft-profile chip.json`",
                 )
         return profile.profile
 

@@ -1,6 +1,6 @@
 """A profile from the chip's own answers, with the gaps filled from the most similar built-in one."""
 
-import os
+from difflib import SequenceMatcher
 from typing import Any
 
 from devval.contracts.errors import CapabilityError
@@ -12,8 +12,10 @@ from devval.launcher.doctor.chip import Chip
 def nearest_profile(chip: Chip) -> Profile:
     """Of the same architecture, and then of the most similar name."""
 
-    def similarity(profile: Profile) -> tuple[bool, int]:
-        return profile.chip.arch == chip.arch, len(os.path.commonprefix([profile.soc_version, chip.soc_name]))
+    def similarity(profile: Profile) -> tuple[bool, float]:
+        return profile.chip.arch == chip.arch, SequenceMatcher(
+            None, profile.soc_version, chip.soc_name
+        ).ratio()
 
     profiles = (load_profile(name)[0] for name in builtin_profiles())
     return max(

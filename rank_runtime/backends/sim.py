@@ -48,12 +48,12 @@ class SimBackend(Backend):
     def build_kernels(self, request: BuildRequest, seat: Seat) -> KernelLibrary:
         from devval.simulator.build import build_kernels
 
-        return build_kernels(request, seat.run.profile, checked=seat.run.checked, debug=_for_debugger(seat))
+        return build_kernels(request, seat.run.profile, debug=_for_debugger(seat))
 
     def build_program(self, request: BuildRequest, seat: Seat) -> Path:
         from devval.simulator.build import build_program
 
-        return build_program(request, seat.run.profile, checked=seat.run.checked, debug=_for_debugger(seat))
+        return build_program(request, seat.run.profile, debug=_for_debugger(seat))
 
     def open(self, seat: Seat) -> Device:
         library, acl = _runtime()

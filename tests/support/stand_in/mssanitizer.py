@@ -1,4 +1,4 @@
-"""Runs the program and always exits 0. With STAND_IN_SANITIZER set, it reports an error as mssanitizer does."""
+"""Runs the program and always exits 0. With STAND_IN_SANITIZER set, it reports an error."""
 
 import os
 import subprocess

@@ -52,7 +52,5 @@ def numpy_dtype(name: str) -> "np.dtype[Any]":
     import numpy as np
 
     if name == "bfloat16":
-        import ml_dtypes
-
-        return np.dtype(ml_dtypes.bfloat16)
+        import ml_dtypes  # noqa: F401 (it teaches NumPy the name)
     return np.dtype(name)

@@ -31,7 +31,7 @@ def find_cases(names: Iterable[str | os.PathLike[str]]) -> list[Path]:
     A path that holds no case stays in the list, to be reported as an invalid one.
     """
     folders: list[Path] = []
-    for name in map(os.fspath, names):
+    for name in (os.fspath(name) for name in names):
         path = Path(name)
         if found := list(_cases_under(path.parent if path.name == CASE_FILE else path)):
             folders += found

@@ -25,7 +25,8 @@ def validate_case(folder: Path, options: Options) -> tuple[list[str], list[str]]
     except CaseError as error:
         return [str(error)], []
     where = folder / CASE_FILE
-    errors, warnings = [], []
+    errors: list[str] = []
+    warnings: list[str] = []
     if case.case_id != folder.name:
         errors.append(f"{where}: case_id: is {case.case_id!r}; make it the folder's name, {folder.name!r}")
     runs: dict[object, CaseRun] = {}

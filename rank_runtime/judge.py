@@ -107,7 +107,7 @@ class Judge:
             return f"check() failed: {result}"
         if np.asarray(result).dtype != np.bool_:
             raise CaseError(f"reference.py: check returned {result!r:.60}; return a bool, or assert")
-        return None if np.all(result) else "check() returned False"
+        return None if np.asarray(result).all() else "check() returned False"
 
     def _prove_check_can_fail(self, expectation: Expectation) -> None:
         """A check that returns nothing may be one that asserts, or one that forgot its `return`."""

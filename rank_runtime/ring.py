@@ -28,7 +28,7 @@ class _Slot:
             memory = (ctypes.c_uint8 * tensor.nbytes).from_address(
                 self._device.allocate_pinned(tensor.nbytes)
             )
-            self._mirrors[key] = np.frombuffer(memory, tensor.dtype).reshape(tensor.shape)
+            self._mirrors[key] = np.frombuffer(memoryview(memory), tensor.dtype).reshape(tensor.shape)
         return self._mirrors[key]
 
 

@@ -97,7 +97,7 @@ class Worker:
             message=message[:MAX_ERROR_CHARACTERS].encode(errors="replace").decode(),
             error_code=known.error_code,
             stage=known.stage,
-            exit_code=known.exit_code.value,  # type: ignore[arg-type]
+            exit_code=known.exit_code.value,
             secondary=isinstance(error, DeviceError),
         )
         self._tell(failed)

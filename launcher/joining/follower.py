@@ -3,6 +3,7 @@
 import math
 import signal
 import time
+from typing import Any
 
 import zmq
 
@@ -39,7 +40,7 @@ class Follower:
     def _until_finish(self, signals: Signals, deadline: float) -> Finish:
         link, leaving = self._link, False
         while time.monotonic() < deadline:
-            sources = [link.socket, link.hangup, *self._supervisor.descriptors()]
+            sources: list[Any] = [link.socket, link.hangup, *self._supervisor.descriptors()]
             ready = {source for source, _ in zmq.zmq_poll([(source, zmq.POLLIN) for source in sources], 100)}
             if link.hangup in ready and not link.socket.poll(300):
                 hint = ", or has another DEVVAL_JOB_KEY" * (

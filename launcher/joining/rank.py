@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable, Sequence
 
 from devval.contracts.errors import DevvalError, UsageError
@@ -22,6 +23,10 @@ from devval.launcher.target import Target
 from devval.rank_runtime.gather.server import Gather
 
 JOIN_SECONDS = 30.0
+# mpirun ends every rank when one fails, so rank 0 gets this long to write its report first.
+HEAD_START_SECONDS = 1.5
+
+GiveUp = Callable[[DevvalError], None]
 
 
 def mpi_rank(cases: Sequence[str], options: Options, attach: str | None) -> int:
@@ -31,9 +36,14 @@ def mpi_rank(cases: Sequence[str], options: Options, attach: str | None) -> int:
         if launch.rank == 0 and not attach:
             return _lead_mpi(cases, options, launch, signals)
         supervisor = _supervisor(Target(options))
-        with mpi_world(launch, _leave) as world:
-            joined = Joined(pe=world.rank, n_pes=world.size, host_id=host_id())
-            address = GatherAddress(endpoint=attach) if attach else learn_gather(world)
+        try:
+            with mpi_world(launch, _leave) as world:
+                joined = Joined(pe=world.rank, n_pes=world.size, host_id=host_id())
+                address = GatherAddress(endpoint=attach) if attach else learn_gather(world)
+        except DevvalError:
+            supervisor.close()
+            time.sleep(HEAD_START_SECONDS * bool(launch.rank))
+            raise
         return Follower(supervisor, address, joined).follow(signals, JOIN_SECONDS if attach else float("inf"))
 
 
@@ -51,11 +61,7 @@ def hand_started_rank(cases: Sequence[str], options: Options, pe: int) -> int:
 
 
 def _lead_mpi(cases: Sequence[str], options: Options, launch: Launch, signals: Signals) -> int:
-    def meet(job: Job, fleet: Fleet) -> None:
-        def give_up(error: DevvalError) -> None:
-            job.abort(error)
-            os._exit(job.finish().exit_code)
-
+    def meet(fleet: Fleet, give_up: GiveUp) -> None:
         with mpi_world(launch, give_up) as world:
             size, fleet.host = world.size, announce_gather(world, fleet.gather)
         fleet.admit(range(1, size), JOIN_SECONDS, signals.check)
@@ -68,7 +74,7 @@ def _lead_mpi(cases: Sequence[str], options: Options, launch: Launch, signals: S
 
 
 def _lead_by_hand(cases: Sequence[str], options: Options, agreement: str, signals: Signals) -> int:
-    def meet(job: Job, fleet: Fleet) -> None:
+    def meet(fleet: Fleet, _: GiveUp) -> None:
         fleet.admit(range(1, options.pes or 1), by_hand.JOIN_SECONDS, signals.check, by_hand.ADVICE)
         for pe, member in fleet.members.items():
             if member.joined.agreement != agreement:
@@ -82,17 +88,27 @@ def _lead(
     options: Options,
     gather: Gather,
     signals: Signals,
-    meet: Callable[[Job, Fleet], None],
+    meet: Callable[[Fleet, GiveUp], None],
 ) -> int:
     """The others are met even when the plan has failed, so that they all exit with the report's code."""
-    planner = planner_for(cases, options)
-    job, fleet, scheduled = Job(options, signals), Fleet(gather), None
+    fleet, scheduled = Fleet(gather), None
+    try:
+        planner, job = planner_for(cases, options), Job(options, signals)
+    except DevvalError as error:
+        meet(fleet, _leave)
+        fleet.dismiss(error.exit_code)
+        raise
+
+    def give_up(error: DevvalError) -> None:
+        job.abort(error)
+        os._exit(job.finish().exit_code)
+
     with recorded(job):
         target = Target(options)
         fleet.supervisor = _supervisor(target)
         scheduled = target, adopt(job, planner(target))
     with recorded(job):
-        meet(job, fleet)
+        meet(fleet, give_up)
         if scheduled:
             Scheduler(job, scheduled[0], fleet).run(scheduled[1])
     fleet.stop_workers()

@@ -37,11 +37,11 @@ class Keeper:
     def serve(self) -> None:
         try:
             while True:
-                ready, _, _ = select.select([self._supervisor, self._wakeup[0]], [], [])
+                ready, _, _ = select.select([self._supervisor.fileno(), self._wakeup[0]], [], [])
                 if self._wakeup[0] in ready:
                     os.read(self._wakeup[0], 4096)
                     self._reap()
-                if self._supervisor in ready:
+                if self._supervisor.fileno() in ready:
                     data, descriptors, _, _ = socket.recv_fds(self._supervisor, 1 << 16, 8)
                     if not data:
                         return

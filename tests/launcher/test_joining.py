@@ -1,0 +1,155 @@
+"""Ranks that mpirun or a person starts."""
+
+import os
+import shutil
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+
+from support.cli import BIN, command, write_case
+from support.jobs import OPEN_MPI, Job, free_ipport, open_mpi, run_job, troubled_case
+
+RANK = BIN / "devval-rank"
+
+
+def by_hand(folder, pes, started, *flags, env=None, types=None):
+    ipport = free_ipport()
+    with ExitStack() as stack:
+        jobs = []
+        for pe in started:
+            words = [RANK, pes, pe, ipport, 2, 0, 4, (types or {}).get(pe, "int"), 2, *flags]
+            jobs.append(stack.enter_context(Job(words, folder, (env or {}).get(pe))))
+        return [job.finish() for job in jobs]
+
+
+@pytest.mark.parametrize("launcher", ["mpich", "openmpi"])
+def test_the_main_job_under_mpirun(launcher, tmp_path):
+    result = run_job(launcher, "aclgraph_allgather", tmp_path, "--shape", 1001, pes=4)
+
+    assert result.code == 0, result
+    assert result.run["checks"]["grid"] == ["..."] * 4
+    assert len({rank["pid"] for rank in result.run["ranks"]}) == 4
+
+
+@pytest.mark.parametrize("library", ["MPICH", "Open MPI"])
+def test_an_mpirun_of_another_library_is_an_error(library):
+    mpirun, other = open_mpi(), {"MPI4PY_LIBMPI": None}
+    if library == "Open MPI":
+        mpirun, other = BIN / "mpirun", {}
+    result = command(mpirun, "-n", 2, RANK, "--shape", 8, env=OPEN_MPI | other)
+
+    assert (result.code, result.run["error_code"]) == (3, "mpi_mismatch"), result
+    assert library in result.run["reason"]
+
+
+def test_a_rank_that_never_reaches_mpi_is_named(tmp_path):
+    with Job([BIN / "mpirun", "-n", 2, RANK, "--shape", 8, ":", "-n", 1, "sleep", 1000], tmp_path) as job:
+        result = job.finish()
+
+    assert result.code != 0
+    assert (result.report["exit_code"], result.run["failure"]["pe"]) == (4, 2), result
+
+
+def test_pes_must_agree_with_the_world_size():
+    result = command(BIN / "mpirun", "-n", 2, RANK, "--pes", 3, "--shape", 8)
+
+    assert result.code == 2
+    assert "--pes" in result.output
+
+
+@pytest.mark.parametrize("key", [None, "shared secret"])
+def test_ranks_started_by_hand_meet_through_ipport(key, tmp_path):
+    env = {pe: {"DEVVAL_JOB_KEY": key} for pe in range(3)}
+    results = by_hand(tmp_path, 3, [2, 1, 0], "--shape", 100, env=env)
+
+    assert [result.code for result in results] == [0, 0, 0], results
+    assert results[0].run["checks"]["grid"] == [".."] * 3
+    assert [rank["device"] for rank in results[0].run["ranks"]] == [4, 5, 4]
+
+
+def test_a_rank_that_is_never_started_by_hand_is_named(tmp_path):
+    results = by_hand(tmp_path, 3, [0, 2], "--shape", 100)
+
+    assert [result.code for result in results] == [4, 4]
+    assert results[0].run["failure"]["pe"] == 1
+
+
+def test_ranks_started_with_different_types_do_not_run(tmp_path):
+    results = by_hand(tmp_path, 2, [0, 1], "--shape", 100, types={1: "float16_t"})
+
+    assert [result.code for result in results] == [4, 4]
+    assert "TYPE float16" in results[0].run["failure"]["message"]
+
+
+def test_losing_a_supervisor_fails_its_pe(tmp_path):
+    ipport, case = free_ipport(), troubled_case(tmp_path)
+    words = [[RANK, 2, pe, ipport, 2, 0, 0, "int", 5_000_000, "--case", case] for pe in range(2)]
+    with Job(words[0], tmp_path) as first, Job(words[1], tmp_path) as second:
+        first.under_way()
+        second.process.kill()
+        result = first.finish(60)
+        second.finish(60)
+
+    assert (result.code, result.run["failure"]["pe"]) == (4, 1), result
+
+
+@pytest.mark.parametrize(
+    ("position", "value", "name"),
+    [
+        (0, "0", "N_PES"),
+        (1, "2", "PE_ID"),
+        (2, "127.0.0.1:80", "IPPORT"),
+        (6, "long", "TYPE"),
+        (7, "x", "LOOPS"),
+    ],
+)
+def test_a_bad_argument_is_named(position, value, name):
+    words = ["2", "0", "tcp://127.0.0.1:8766", "2", "0", "0", "int", "3"]
+    words[position] = value
+    result = command(RANK, *words)
+
+    assert result.code == 2
+    assert f"error: {name}:" in result.output
+
+
+def on_two_hosts(case, folder):
+    """A rank with another host name counts as being on another host, so it has to use TCP and CURVE."""
+    if not shutil.which("unshare") or subprocess.run(["unshare", "--uts", "true"]).returncode:
+        pytest.skip("needs the right to create a UTS namespace")
+    elsewhere = ["unshare", "--uts", "sh", "-c", 'hostname elsewhere && exec "$@"', "sh", RANK, case]
+    words = [BIN / "mpirun", "-n", 1, RANK, case, ":", "-n", 1, *elsewhere]
+    with Job(words, folder, {"DEVVAL_GATHER_HOST": "127.0.0.1"}) as job:
+        return job.finish()
+
+
+def test_a_pe_on_another_host_sends_its_checks_log_and_files(tmp_path):
+    steps = [{"aclnn": "IsInf", "inputs": [{"file": "input_0.bin", "dtype": "float32"}]}]
+    steps[0]["outputs"] = [{"file": "out.bin", "dtype": "uint8"}]
+    reference = """
+        import numpy as np
+
+        def compute_reference(x, pe):
+            print("hello from", pe)
+            return np.full(x.shape, pe, np.uint8)
+        """
+    case = write_case(
+        tmp_path / "apart",
+        {"reference.py": reference},
+        entry={"dtypes": ["float32"]},
+        outputs=[{"dtype": "uint8"}],
+        variants={"chain": {"steps": steps}},
+    )
+    result = on_two_hosts(case, tmp_path)
+
+    assert (result.code, result.run["checks"]["grid"]) == (5, [".", "X"]), result
+    assert result.run["ranks"][1]["host"] == "elsewhere"
+    files = [*result.run["checks"]["first_failure"]["files"], "pe1.log"]
+    assert len(files) == 4 and all(os.stat(f"{result.run['folder']}/{name}").st_size for name in files)  # noqa: PTH116
+
+
+def test_the_simulator_refuses_shmem_across_hosts(tmp_path):
+    result = on_two_hosts(troubled_case(tmp_path), tmp_path)
+
+    assert result.code == 3, result
+    assert "cannot run SHMEM across hosts" in result.output

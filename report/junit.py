@@ -3,11 +3,11 @@
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from devval.contracts.errors import DevvalError, ExitCode
-from devval.contracts.jsonfile import write_whole
+from devval.contracts.errors import ExitCode
 from devval.contracts.report import Report, RunReport
 from devval.report.job_text import comparison_name, describe_comparison
 from devval.report.run_text import cause, has_failed
+from devval.report.saving import save
 from devval.report.terminal import describe_failure
 from devval.report.text import printable, printable_lines
 
@@ -37,11 +37,7 @@ def write_junit(report: Report, path: Path) -> None:
         _add_totals(suite)
     _add_totals(root)
     indent(root)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n')
-    except OSError as error:
-        raise DevvalError(f"{path}: cannot be written: {error.strerror}") from error
+    save(path, f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n')
 
 
 def _run_test(run: RunReport) -> Element:

@@ -8,8 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from devval.contracts.errors import DevvalError
-from devval.contracts.jsonfile import write_whole
+from devval.report.saving import save
 from devval.report.text import counted, figure, printable_lines
 
 WEB = Path(__file__).parent / "web"
@@ -36,11 +35,7 @@ def write_page(name: str, target: Path, scripts: Sequence[str], data: object, **
         data=data,
         **values,
     )
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(target, html)
-    except OSError as error:
-        raise DevvalError(f"{target}: cannot be written: {error.strerror}") from error
+    save(target, html)
 
 
 def _joined(names: Sequence[str]) -> str:

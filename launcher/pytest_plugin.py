@@ -1,0 +1,107 @@
+"""The pytest plugin: each cell of each `case.json` is a test.
+
+pytest loads this in every project where devval is installed, so the rest is imported only for a case.
+"""
+
+from pathlib import Path
+
+import pytest
+
+from devval.launcher.flags import FLAGS, flag_of
+
+FIELDS = (
+    "backend",
+    "soc_profile",
+    "profile",
+    "pes",
+    "loops",
+    "variant",
+    "shape",
+    "dtype",
+    "config",
+    "eager",
+    "mode",
+    "warmup",
+    "repeat",
+    "check",
+    "seed",
+    "schedules",
+    "skew",
+    "back_to_back",
+    "launcher",
+    "device",
+    "timeout",
+    "debug",
+    "output_dir",
+)
+HELP = {
+    "variant": "only this variant (default: each)",
+    "dtype": "only this dtype (default: each)",
+    "output_dir": "where each test's folder goes (default: device_validation_artifacts/pytest)",
+}
+MARKERS = (
+    "devval(case, variant, dtype, pes): a cell of a devval case",
+    "multi_pe: a devval cell on several PEs",
+    "single_pe: a devval cell on one PE",
+)
+# The property by which a cell's result is known, also when it comes from a pytest-xdist worker.
+SIMULATED_PROPERTY = "devval_simulated"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("devval", "devval cases")
+    for field in FIELDS:
+        flag = FLAGS[field] | {"help": HELP.get(field, FLAGS[field]["help"])}
+        group.addoption(flag_of(field).replace("--", "--devval-"), dest=f"devval_{field}", **flag)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    for marker in MARKERS:
+        config.addinivalue_line("markers", marker)
+    config.pluginmanager.register(Outcomes(), "devval-outcomes")
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if file_path.name != "case.json" or not _is_ours(file_path):
+        return None
+    from devval.launcher.pytest_items import CaseFile
+
+    return CaseFile.from_parent(parent, path=file_path)
+
+
+class Outcomes:
+    """Says how many cells were only simulated, and keeps a session in which none ran from passing."""
+
+    def __init__(self) -> None:
+        self._ran = self._simulated = self._skipped = 0
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        simulated = dict(report.user_properties).get(SIMULATED_PROPERTY)
+        if simulated is None or report.when != "call":
+            return
+        self._skipped += report.skipped
+        self._ran += not report.skipped
+        self._simulated += bool(simulated) and not report.skipped
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._skipped and not self._ran and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
+
+    def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
+        if self._simulated:
+            terminalreporter.line(f"devval: {self._simulated} simulated on the CPU, not run on a card")
+        elif self._skipped and not self._ran:
+            terminalreporter.line(
+                "devval: every cell was skipped, so nothing was checked (-rs says why)", red=True
+            )
+
+
+def _is_ours(path: Path) -> bool:
+    """Other tools have files of this name. One of ours that is broken must still be collected, and fail."""
+    if any(path.with_name(script).exists() for script in ("gen_input.py", "reference.py")):
+        return True
+    try:
+        with path.open("rb") as file:
+            return b'"support_matrix"' in file.read(1 << 20).replace(b"\0", b"")
+    except OSError:
+        return True

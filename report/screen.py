@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from devval.report.text import Line, plain, printable
 
@@ -19,10 +19,10 @@ Bar = tuple[str, int, int]
 
 
 class Screen:
-    """Standard output. Importing rich costs as much as a small run, so a log never pays for it."""
+    """Standard output by default. Importing rich costs as much as a small run, so a log goes without."""
 
-    def __init__(self) -> None:
-        self._stream = sys.stdout
+    def __init__(self, stream: TextIO | None = None) -> None:
+        self._stream = stream or sys.stdout
         self.interactive = self._stream.isatty() and os.environ.get("TERM") != "dumb"
         self._coloured = self.interactive or os.environ.get("FORCE_COLOR", "") not in ("", "0")
         self._live: Live | None = None

@@ -2,6 +2,7 @@
 
 import re
 import time
+from typing import TextIO
 
 from devval.contracts.findings import Finding
 from devval.contracts.report import Report, RunReport
@@ -28,9 +29,9 @@ def describe_failure(run: RunReport) -> str:
 class Terminal:
     """With `quiet`, nothing is printed at all."""
 
-    def __init__(self, quiet: bool = False) -> None:
+    def __init__(self, quiet: bool = False, stream: TextIO | None = None) -> None:
         self._quiet = quiet
-        self._screen = Screen()
+        self._screen = Screen(stream)
         self._started = self._last_written = time.monotonic()
         self._total_runs = self._finished_runs = 0
         self._shown: set[tuple[str, ...]] = set()

@@ -6,9 +6,10 @@ bench.json and bench.csv are written beside report.json.
 
 import argparse
 import json
+import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from devval.contracts.errors import UsageError
 from devval.contracts.plan import CaseRun
@@ -76,7 +77,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="PEs (default: each that the case has)",
     )
     for name in ("json", "csv"):
-        text = f"also write {name.upper()} to FILE, or print only that"
+        text = f"also write {name.upper()} to FILE; without one, print it and send the table to stderr"
         add(f"--{name}", nargs="?", const=STANDARD_OUTPUT, type=Path, metavar="FILE", help=text)
     add_flags(parser, *SHARED_FLAGS)
 
@@ -91,7 +92,8 @@ def main(args: argparse.Namespace) -> int:
     if len(folders) != 1:
         raise UsageError(f"{args.case} holds {len(folders)} cases; name one")
     cells = plan_sweep(folders[0], _sizes(args), options)
-    table = SweepTable(cells, quiet=options.quiet or STANDARD_OUTPUT in (args.json, args.csv))
+    prints_data = STANDARD_OUTPUT in (args.json, args.csv)
+    table = SweepTable(cells, options.quiet, sys.stderr if prints_data else sys.stdout)
     report = run_cells(cells, options, terminal=table)
 
     rows = [table.row(run) for run in report.runs]
@@ -111,8 +113,8 @@ def main(args: argparse.Namespace) -> int:
 class SweepTable(Terminal):
     """A row as each size finishes, in place of a run's usual line."""
 
-    def __init__(self, cells: Sequence[Cell], *, quiet: bool) -> None:
-        super().__init__(quiet)
+    def __init__(self, cells: Sequence[Cell], quiet: bool, stream: TextIO) -> None:
+        super().__init__(quiet, stream)
         self._planned = {cell.report.label: cell.run for cell in cells if isinstance(cell.run, CaseRun)}
         self._variant: str | None = None
 

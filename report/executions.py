@@ -4,6 +4,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from devval.contracts.errors import DevvalError
@@ -29,8 +30,17 @@ class Executions:
 
 
 def split_executions(folder: Path, profiled: Profiled, repeat: int, names: Sequence[str] = ()) -> Executions:
-    """Exactly `repeat` samples from the tasks in `folder`, or an error. `names` selects kernels."""
+    """Exactly `repeat` samples from the tasks in `folder`, or an error. `names` selects kernels.
+
+    A step that launches no kernel, only copies, has no samples.
+    """
     executions = Executions(array("d"), array("d"))
+    if (
+        not names
+        and sum(1 for _ in islice(_kernels(folder), profiled.harness_barriers + 1))
+        <= profiled.harness_barriers
+    ):
+        return executions
     for group in _groups(folder, repeat):
         kernels = _without_harness(group, profiled.harness_barriers // repeat)
         chosen = [task for task in kernels if not names or _matches(task, names)]

@@ -122,6 +122,13 @@ def _split_all(run: CaseRun, profiles: Mapping[int, Profiled], folder: Path) -> 
             )
         except DevvalError as error:
             raise DevvalError(f"PE {pe}: {error}", error_code=error.error_code, stage="profiler") from error
+    idle = [pe for pe, own in executions.items() if not own.kernel_us]
+    if idle and run.metric == DEVICE_DURATION:
+        raise DevvalError(
+            f"PE {idle[0]}: the profiler saw no kernel of the step, so there is no {DEVICE_DURATION}",
+            error_code=EXPORT_FAILED,
+            stage="profiler",
+        )
     return executions
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from devval.report.msprof.errors import ProfileError
-from devval.report.msprof.sheets import Sheet
+from devval.report.msprof.sheets import Row, Sheet
 
 MISSING = frozenset({"", "n/a", "na", "#n/a", "nan", "null", "none", "-", "--"})
 EVIDENCE_ROWS = 1000
@@ -24,57 +24,62 @@ def is_missing(cell: str) -> bool:
 
 
 class Numbers:
-    """Reads one sheet's numbers. The decimal mark is settled once, from the cells that leave no doubt."""
+    """Reads one sheet's numbers; a column that the sheet lacks has the index `None`.
+
+    Each of `columns` has its own decimal mark, because a spreadsheet converts the columns that it takes for
+    numbers and leaves the rest, such as timestamps that end in a tab.
+    """
 
     def __init__(self, sheet: Sheet, columns: Iterable[int | None]) -> None:
         self._path = sheet.path
-        indexes = [index for index in columns if index is not None]
-        cells = [_bare(row[index]) for _, row in sheet.peek(EVIDENCE_ROWS) for index in indexes]
-        certain = {mark for cell in cells if (mark := _certain_mark(cell))}
-        if len(certain) == 1:
-            self._mark = certain.pop()
-        else:
-            # A locale that separates cells by semicolons does so because its decimal mark is the comma.
-            commas = sheet.delimiter == ";" and not certain and any("," in cell for cell in cells)
-            self._mark = "," if commas else ""
+        rows = sheet.peek(EVIDENCE_ROWS)
+        cells = {index: {_bare(row[index]) for _, row in rows} for index in columns if index is not None}
+        shown = {index: set(map(_certain_mark, own)) - {""} for index, own in cells.items()}
+        anywhere = set[str]().union(*shown.values())
+        self._marks: dict[int, str] = {}
+        for index, own in cells.items():
+            if len(shown[index]) == 1:
+                self._marks[index] = shown[index].pop()
+            elif any("." in cell for cell in own):
+                self._marks[index] = "," if anywhere == {","} else "."
+            elif "," in anywhere or sheet.delimiter == ";":
+                # A locale separates cells by semicolons because its decimal mark is the comma.
+                self._marks[index] = "," if any("," in cell for cell in own) else ""
 
-    def real(self, cell: str, line: int) -> float | None:
-        text = self._text(cell, line)
-        if text is None:
+    def real(self, row: Row, index: int | None) -> float | None:
+        if index is None or (text := self._text(row, index)) is None:
             return None
-        value = float(text) / 100 if cell.endswith("%") else float(text)
+        line, cells = row
+        value = float(text) / 100 if cells[index].endswith("%") else float(text)
         if not math.isfinite(value):
-            raise ProfileError(f"{self._path}:{line}: {cell!r} is too large")
+            raise ProfileError(f"{self._path}:{line}: {cells[index]!r} is too large")
         return value
 
-    def whole(self, cell: str, line: int) -> int | None:
-        """A count or an id. These are never measured, so one that is no number is only absent."""
-        if cell.isascii() and cell.isdigit() and len(cell) < 20:
-            return int(cell)
-        try:
-            value = self.real(cell, line)
-        except ProfileError:
-            return None
-        return None if value is None else round(value)
+    def whole(self, row: Row, index: int | None) -> int | None:
+        """A count or an id. One that is no number is only absent, since no time depends on it."""
+        cell = "" if index is None else row[1][index]
+        if not cell.isdecimal():
+            cell = re.sub(r"[.,](0{1,2}$|(?=\d{3}))", "", _bare(cell))
+        return int(cell) if cell.isdecimal() and len(cell) < 20 else None
 
-    def nanoseconds(self, cell: str, line: int, per_unit: int) -> int | None:
+    def nanoseconds(self, row: Row, index: int | None, per_unit: int) -> int | None:
         """A timestamp, exactly: as a float it would be a quarter of a microsecond out."""
-        text = self._text(cell, line)
-        if text is None:
+        if index is None or (text := self._text(row, index)) is None:
             return None
         value = Decimal(text)
         if "e" in text.lower() and len(value.as_tuple().digits) < LEAST_TIMESTAMP_DIGITS:
             return None
         return int(value * per_unit)
 
-    def _text(self, cell: str, line: int) -> str | None:
+    def _text(self, row: Row, index: int) -> str | None:
         """The number as Python writes it."""
-        if self._mark != "," and _PLAIN.fullmatch(cell):
+        line, cell, usual = row[0], row[1][index], self._marks.get(index, "")
+        if usual != "," and _PLAIN.fullmatch(cell):
             return cell
         if is_missing(cell):
             return None
         text = _bare(cell)
-        mark = _certain_mark(text) or self._mark
+        mark = _certain_mark(text) or usual
         if not mark and _GROUPED[","].fullmatch(text):
             raise ProfileError(
                 f"{self._path}:{line}: the comma in {cell!r} may be a decimal mark or may group thousands; "

@@ -71,6 +71,7 @@ def _lines(path: Path, file: TextIO) -> Iterator[str]:
     while line := file.readline(MAX_LINE_CHARACTERS):
         if len(line) == MAX_LINE_CHARACTERS:
             raise ProfileError(f"{path}: a line is over the limit of {MAX_LINE_CHARACTERS:,} characters")
+        line = line.replace("\0", "")
         yield line if line.isascii() else _recode(line).lstrip("\ufeff")
 
 

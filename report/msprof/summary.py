@@ -8,6 +8,7 @@ from typing import Any
 from devval.contracts.tasks import SIMULATED_KIND, Task
 from devval.report.kernels import KernelFigures, describe_counters, describe_kernels
 from devval.report.msprof.contents import REPLAY_END, Contents, Totals
+from devval.report.msprof.errors import ProfileError
 from devval.report.msprof.files import find_recordings, open_file, read_recording
 from devval.report.msprof.tables import add_totals
 
@@ -92,11 +93,21 @@ class Tally:
 
 def summarize_profile(path: Path) -> dict[str, Any]:
     """Figures for each kernel. A folder of several profiles gives them together, and each in `profiles`."""
+    summary = _summarize_folder(path) if path.is_dir() else _summarize_file(path)
+    if not any(summary[key] for key in ("task_rows", "aggregates", "ranges", "pipes")):
+        raise ProfileError("\n".join([f"{path}: holds no timed task", *summary["warnings"]]))
+    return summary
+
+
+def _summarize_file(path: Path) -> dict[str, Any]:
+    tally = Tally()
+    with open_file(path) as contents:
+        _count(contents, tally)
+    return {"kind": contents.kind, "files": [str(path)], **tally.describe()}
+
+
+def _summarize_folder(path: Path) -> dict[str, Any]:
     whole = Tally()
-    if not path.is_dir():
-        with open_file(path) as contents:
-            _count(contents, whole)
-            return {"kind": contents.kind, "files": [str(path)], **whole.describe()}
     recordings = find_recordings(path)
     profiles = []
     for recording in recordings:

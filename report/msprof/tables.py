@@ -9,7 +9,7 @@ from devval.report.msprof.contents import Contents, Totals, role_of
 from devval.report.msprof.counters import counter_columns, sound_counters
 from devval.report.msprof.errors import ProfileError
 from devval.report.msprof.numbers import Numbers, is_missing
-from devval.report.msprof.sheets import Sheet, open_sheet
+from devval.report.msprof.sheets import Row, Sheet, open_sheet
 
 NANOSECONDS_IN = {"ns": 1, "us": 1000, "ms": 1_000_000, "s": 1_000_000_000}
 
@@ -22,6 +22,7 @@ TOTALS_NAME = ("api_name", *NAME, "op_type")
 
 # Tables of host calls and of PyTorch's operators have a name and a duration too.
 HOST_COLUMNS = {"thread_id", "process_id", "host_self_duration_us", "size_kb"}
+FOOTER_LABELS = {"total", "totals", "subtotal", "grand total", "sum", "average", "合计", "总计"}
 
 
 def table_kind(keys: set[str]) -> str | None:
@@ -58,7 +59,7 @@ def open_table(path: Path) -> Iterator[Contents]:
             )
         contents = Contents(table_kind(set(sheet.columns)) or "")
         if contents.kind.endswith("_statistic"):
-            contents.totals = _totals(sheet)
+            _read_totals(sheet, contents)
         elif contents.kind == "PipeUtilization":
             contents.blocks = _blocks(sheet)
         elif contents.kind == "msprof_tx":
@@ -79,8 +80,8 @@ def _timed_column(keys: set[str], stems: tuple[str, ...], bare_unit: str = "us")
     return None
 
 
-def _text(row: list[str], index: int | None) -> str:
-    return "" if index is None or is_missing(row[index]) else row[index]
+def _text(row: Row, index: int | None) -> str:
+    return "" if index is None or is_missing(row[1][index]) else row[1][index]
 
 
 def _tasks(sheet: Sheet, contents: Contents) -> Iterator[Task]:
@@ -94,64 +95,67 @@ def _tasks(sheet: Sheet, contents: Contents) -> Iterator[Task]:
     counters = counter_columns(sheet.columns)
     numbers = Numbers(sheet, [duration, start, *(index for _, _, index in counters)])
     untimed = []
-    for line, row in sheet.rows:
-        elapsed = numbers.real(_text(row, duration), line)
+    for row in sheet.rows:
+        elapsed = numbers.real(row, duration)
         if elapsed is None or _is_footer(row, name, [kind, start, *ids]):
-            untimed.append(line)
+            untimed.append(row[0])
             continue
-        device, stream, task_id, blocks = (numbers.whole(_text(row, index), line) for index in ids)
+        device, stream, task_id, blocks = (numbers.whole(row, index) for index in ids)
         task_name, task_kind = _text(row, name), _text(row, kind)
         yield Task(
             name=task_name,
             kind=task_kind,
             role=role_of(task_name, task_kind),
             duration_us=elapsed * (duration_unit / 1000),
-            start_ns=numbers.nanoseconds(_text(row, start), line, start_unit),
+            start_ns=numbers.nanoseconds(row, start, start_unit),
             device=device,
             stream=stream,
             task_id=task_id,
             blocks=blocks or None,
-            counters=_counters(row, line, counters, numbers),
+            counters=_counters(row, counters, numbers),
         )
-    if untimed:
+    _warn_of_untimed(sheet, untimed, contents)
+
+
+def _warn_of_untimed(sheet: Sheet, lines: list[int], contents: Contents) -> None:
+    if lines:
         contents.warnings.append(
-            f"{sheet.path}: left out {len(untimed)} rows that time no task, first on line {untimed[0]}"
+            f"{sheet.path}: left out {len(lines)} rows that time no task, first on line {lines[0]}"
         )
 
 
-def _is_footer(row: list[str], name: int | None, describing: list[int | None]) -> bool:
-    """A sum that someone typed under the table: it has a duration, but nothing else that a task has."""
-    indexes = [index for index in describing if index is not None]
-    labels = {row[0].casefold().rstrip(":"), _text(row, name).casefold().rstrip(":")}
-    if labels & {"total", "totals", "sum", "grand total", "subtotal", "average", "合计", "总计"}:
-        return not all(row[index] for index in indexes) or row[0] != _text(row, name)
-    return bool(indexes) and not any(row[index] for index in indexes) and not _text(row, name)
+def _is_footer(row: Row, name: int | None, describing: list[int | None]) -> bool:
+    """A sum that someone typed under the table. `Sum` is an operator too, but then its row is complete."""
+    cells = row[1]
+    filled = [bool(cells[index]) for index in describing if index is not None]
+    if not _text(row, name):
+        return cells[0].casefold().rstrip(":") in FOOTER_LABELS or not any(filled)
+    return _text(row, name).casefold().rstrip(":") in FOOTER_LABELS and not all(filled)
 
 
-def _counters(
-    row: list[str], line: int, columns: list[tuple[str, str, int]], numbers: Numbers
-) -> dict[str, float]:
+def _counters(row: Row, columns: list[tuple[str, str, int]], numbers: Numbers) -> dict[str, float]:
     try:
-        return sound_counters([(core, name, numbers.real(row[index], line)) for core, name, index in columns])
+        return sound_counters([(core, name, numbers.real(row, index)) for core, name, index in columns])
     except ProfileError:
         # A counter such as `inf` spoils that task's counters, but its duration is sound.
         return {}
 
 
-def _totals(sheet: Sheet) -> dict[str, Totals]:
+def _read_totals(sheet: Sheet, contents: Contents) -> None:
     name, count = sheet.find(*TOTALS_NAME), sheet.columns["count"]
     times = [sheet.find(f"{stem}_time_us", f"{stem}_us") for stem in ("min", "avg", "max")]
     times.append(sheet.find("total_time_us", "time_us"))
     numbers = Numbers(sheet, times)
-    totals: dict[str, Totals] = {}
-    for line, row in sheet.rows:
-        least, mean, most, total = (numbers.real(_text(row, index), line) for index in times)
-        calls = numbers.whole(row[count], line)
-        if calls and total is not None and not _is_footer(row, name, times[:3]):
-            add_totals(
-                totals, _text(row, name) or "N/A", Totals(calls, total, least, mean or total / calls, most)
-            )
-    return totals
+    untimed = []
+    for row in sheet.rows:
+        least, mean, most, total = (numbers.real(row, index) for index in times)
+        calls = numbers.whole(row, count)
+        if not calls or total is None or _is_footer(row, name, times[:3]):
+            untimed.append(row[0])
+        else:
+            totals = Totals(calls, total, least, mean or total / calls, most)
+            add_totals(contents.totals, _text(row, name) or "N/A", totals)
+    _warn_of_untimed(sheet, untimed, contents)
 
 
 def add_totals(totals: dict[str, Totals], name: str, more: Totals) -> None:
@@ -167,9 +171,7 @@ def add_totals(totals: dict[str, Totals], name: str, more: Totals) -> None:
 def _blocks(sheet: Sheet) -> list[tuple[int | None, dict[str, float]]]:
     counters, block = counter_columns(sheet.columns), sheet.columns["block_id"]
     numbers = Numbers(sheet, [index for _, _, index in counters])
-    return [
-        (numbers.whole(row[block], line), _counters(row, line, counters, numbers)) for line, row in sheet.rows
-    ]
+    return [(numbers.whole(row, block), _counters(row, counters, numbers)) for row in sheet.rows]
 
 
 def _ranges(sheet: Sheet) -> list[Task]:
@@ -180,11 +182,11 @@ def _ranges(sheet: Sheet) -> list[Task]:
     }
     numbers = Numbers(sheet, [index for pair in clocks.values() for index in pair])
     ranges = []
-    for line, row in sheet.rows:
+    for row in sheet.rows:
         for clock, pair in clocks.items():
-            start, end = (numbers.nanoseconds(_text(row, index), line, 1000) for index in pair)
+            start, end = (numbers.nanoseconds(row, index, 1000) for index in pair)
             if start is not None and end is not None:
-                name = row[sheet.columns["message"]]
+                name = _text(row, sheet.columns["message"])
                 ranges.append(Task(name=name, kind=clock, role="other", duration_us=(end - start) / 1000))
                 break
     return ranges

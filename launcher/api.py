@@ -15,6 +15,7 @@ from devval.launcher.flags import make_options
 from devval.launcher.planning import plan_cases
 from devval.launcher.rerun import failed_runs, plan_again
 from devval.launcher.target import Target
+from devval.report.terminal import Terminal
 
 CaseName = str | os.PathLike[str]
 
@@ -37,9 +38,10 @@ def plan(cases: Iterable[CaseName], options: Options) -> list[Cell]:
     return plan_cases(find_cases(cases), options, Target(options))
 
 
-def run_cells(cells: Sequence[Cell], options: Options) -> Report:
+def run_cells(cells: Sequence[Cell], options: Options, terminal: Terminal | None = None) -> Report:
     """Run cells from `plan`. Their drafts are left as they are, so they can be run again."""
-    return conduct(options, lambda _: [Cell(cell.run, cell.report.model_copy(deep=True)) for cell in cells])
+    copies = [Cell(cell.run, cell.report.model_copy(deep=True)) for cell in cells]
+    return conduct(options, lambda _: copies, terminal)
 
 
 def planner_for(cases: Sequence[CaseName], options: Options) -> Planner:

@@ -16,6 +16,7 @@ from devval.launcher.supervision.scheduler import Scheduler
 from devval.launcher.supervision.supervisor import Supervisor
 from devval.launcher.target import Target
 from devval.rank_runtime.gather.server import Gather
+from devval.report.terminal import Terminal
 
 Planner = Callable[[Target], Sequence[Cell]]
 
@@ -28,10 +29,10 @@ class Interrupted(KeyboardInterrupt):
         self.report = report
 
 
-def conduct(options: Options, planner: Planner) -> Report:
+def conduct(options: Options, planner: Planner, terminal: Terminal | None = None) -> Report:
     """Plan and run a job whose ranks we start ourselves."""
     with Signals() as signals:
-        job = Job(options, signals)
+        job = Job(options, signals, terminal)
         with recorded(job):
             target = Target(options)
             if options.launcher == "mpirun":

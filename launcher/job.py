@@ -24,10 +24,10 @@ SAVING_SHARE = 0.03
 
 
 class Job:
-    def __init__(self, options: Options, signals: Signals) -> None:
+    def __init__(self, options: Options, signals: Signals, terminal: Terminal | None = None) -> None:
         self.options = options
         self.signals = signals
-        self.terminal = Terminal(quiet=options.quiet)
+        self.terminal = terminal or Terminal(quiet=options.quiet)
         self.echo = Echo(self.terminal)
         self.folders = Folders(options.output_dir)
         self.report = Report(reason=INCOMPLETE, devval_version=__version__, output_dir=str(self.folders.root))

@@ -136,7 +136,7 @@ class Recorder:
 
 @functools.cache
 def recorder(runtime_major: int) -> Recorder:
-    """From the CUPTI that is loaded or on the library path, else the toolkit's, else that of NVIDIA's wheel."""
+    """From the CUPTI that is loaded or on the library path, else the toolkit's, else that of a wheel."""
     name = f"libcupti.so.{runtime_major}"
     wheels = [folder for top in sys.path for pattern in _WHEEL_FOLDERS for folder in Path(top).glob(pattern)]
     for candidate in [name, *(str(folder / name) for folder in (*library_folders(find_nvcc()), *wheels))]:

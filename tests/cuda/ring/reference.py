@@ -1,0 +1,2 @@
+def compute_reference(inputs, pe):
+    return [inputs[pe - 1]]

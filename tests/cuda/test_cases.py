@@ -1,0 +1,93 @@
+"""The built-in cases on a GPU."""
+
+import json
+
+import pytest
+
+from support.cli import BIN, command, devval
+
+pytestmark = [pytest.mark.cuda, pytest.mark.usefixtures("gpu")]
+
+
+def assert_all_checked(result):
+    assert result.code == 0, result
+    for run in result.runs:
+        assert (run["stage_status"], run["backend"], run["simulated"]) == ("passed", "cuda", False), result
+        assert run["checks"]["received"] >= run["pes"] * run["loops"] > 0
+
+
+def on_gpu(case, *flags):
+    result = devval("run", case, "--backend", "cuda", *flags)
+    assert_all_checked(result)
+    return result
+
+
+@pytest.mark.parametrize("pes", [2, 4, 8])
+def test_allgather_passes_100_loops_under_spawn(gpu, pes):
+    result = on_gpu("aclgraph_allgather", "--pes", pes, "--loops", 100, "--shape", 262144)
+    assert (result.run["soc_profile"], result.run["checks"]["received"]) == (gpu, 100 * pes)
+    assert result.run["time_sliced"] == (len({rank["device"] for rank in result.run["ranks"]}) < pes)
+
+
+@pytest.mark.parametrize("pes", [2, 4, 8])
+def test_allgather_passes_100_loops_under_mpirun(pes):
+    flags = ("--backend", "cuda", "--loops", 100, "--shape", 262144)
+    result = command("mpirun", "-n", pes, BIN / "devval-rank", *flags)
+    assert_all_checked(result)
+    assert result.run["checks"]["received"] == 100 * pes
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ("--pes", 1, "--shape", 1),
+        ("--pes", 3, "--shape", 4099, "--dtype", "float16", "--skew", 20, "--loops", 6),
+        ("--pes", 2, "--shape", 2_500_001, "--back-to-back", "--loops", 9),
+        ("--pes", 2, "--dtype", "bfloat16", "--eager"),
+    ],
+    ids=["one element", "odd and skewed", "several rounds, back to back", "eager"],
+)
+def test_allgather_at_its_edges(flags):
+    on_gpu("aclgraph_allgather", *flags)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ("--pes", 3),
+        ("--pes", 8, "--shape", 4099, "--dtype", "int32"),
+        ("--pes", 3, "--shape", 4099, "--dtype", "bfloat16", "--skew", 10),
+        ("--pes", 2, "--shape", 5_000_001, "--dtype", "float16"),
+    ],
+    ids=["float32", "int32", "bfloat16 skewed", "float16 in rounds"],
+)
+def test_allreduce_in_one_shot_and_two(flags):
+    result = on_gpu("allreduce", "--variant", "all", "--warmup", 1, "--repeat", 2, *flags)
+    assert {run["variant"] for run in result.runs} == {"one_shot", "two_shot"}
+
+
+def test_the_captured_graph_is_dumped_with_its_dependencies():
+    result = on_gpu("aclgraph_allgather", "--pes", 1, "--shape", 64, "--debug")
+    (path,) = result.output_dir.rglob("captured_graph.json")
+    operations = json.loads(path.read_text())["functions"][0]["operations"]
+    opcodes = ["add_kernel", "MEMCPY", "allgather_kernel", "allgather_kernel", "add_kernel"]
+    assert [operation["opcode"] for operation in operations] == opcodes
+    assert [operation["ioperands"] for operation in operations] == [[], [0], [1], [2], [3]]
+
+
+def test_a_whole_program_keeps_its_exit_status(tmp_path):
+    (tmp_path / "main.cu").write_text("""
+        #include <cstdlib>
+        __device__ int answer;
+        __global__ void set(int value) { answer = value; }
+        int main(int, char** arguments) {
+            int status = 9;
+            set<<<1, 1>>>(std::atoi(arguments[1]));
+            cudaMemcpyFromSymbol(&status, answer, sizeof(status));
+            return status;
+        }
+        """)
+    words = ("exec", "--backend", "cuda", "--pes", 2, tmp_path / "main.cu", "--")
+    assert devval(*words, 0).code == 0
+    result = devval(*words, "{pe}")
+    assert (result.code, result.run["failure"]["pe"]) == (4, 1), result

@@ -35,7 +35,8 @@ def sizes_between(first: int, last: int, factor: float, increment: int | None) -
         raise UsageError(f"-b {first} is greater than -e {last}")
     if increment is None and not 1 < factor < math.inf:
         raise UsageError(f"-f must be greater than 1, not {factor:g}")
-    sizes, size = [], first
+    sizes: list[int] = []
+    size = first
     while size <= last:
         if len(sizes) == MAX_SIZES:
             raise UsageError(f"this sweep has more than {MAX_SIZES:,} sizes; raise -f or -i")

@@ -8,7 +8,7 @@ from typing import Any
 
 from devval.report.graph_dump import Function, Operation, RawTensor, Tensor
 from devval.report.graph_layout import lay_out
-from devval.report.text import printable
+from devval.report.text import columns, printable
 
 MAX_DRAWN_OPERATIONS = 500
 MAX_LABEL_CHARACTERS = 36
@@ -180,6 +180,5 @@ def _clipped(value: object, limit: int) -> str:
 
 
 def _size(box: Box) -> tuple[float, float]:
-    # Chinese characters take two columns.
-    columns = max((sum(1 + (ord(letter) > 0x2E7F) for letter in label) for label in box.labels), default=1)
-    return round(columns * CHARACTER_PIXELS + 20), len(box.labels) * LINE_PIXELS + 10
+    widest = max(map(columns, box.labels), default=1)
+    return round(widest * CHARACTER_PIXELS + 20), len(box.labels) * LINE_PIXELS + 10

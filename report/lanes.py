@@ -82,7 +82,7 @@ def _arrows(events: list[Event], lanes: dict[LaneKey, int], origin: float) -> li
 
 
 def _lane(event: Event) -> LaneKey:
-    return str(event.get("pid", 0)), str(event.get("tid", 0))
+    return str(event.get("pid", 0)).removesuffix(".0"), str(event.get("tid", 0)).removesuffix(".0")
 
 
 def _start(event: Event) -> float:

@@ -47,12 +47,21 @@ def labelled(label: str, text: str, style: str = "") -> list[Line]:
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> list[Line]:
     """Columns as wide as their cells, never wrapped. `align` has `<` or `>` for each."""
     cells = [[printable(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(columns, column)) for column in zip(*cells, strict=True)]
     texts = [
-        "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, align, widths, strict=True))
+        "  ".join(_padded(cell, side, width) for cell, side, width in zip(row, align, widths, strict=True))
         for row in cells
     ]
     return [[(text.rstrip(), "" if index else "bold")] for index, text in enumerate(texts)]
+
+
+def columns(text: str) -> int:
+    """How wide a monospace font sets `text`: a Chinese character takes two columns, an accent none."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def counted(number: int, noun: str) -> str:
@@ -83,6 +92,11 @@ def short_path(path: str | Path) -> str:
         return str(Path(path).relative_to(Path.cwd()))
     except (ValueError, OSError):
         return str(path)
+
+
+def _padded(cell: str, side: str, width: int) -> str:
+    padding = " " * (width - columns(cell))
+    return cell + padding if side == "<" else padding + cell
 
 
 def _shorten(line: str) -> str:

@@ -49,7 +49,8 @@ def main(args: argparse.Namespace) -> int:
             vars(action)["complete"] = cases
         elif action.type is Path or not action.option_strings:
             vars(action)["complete"] = shtab.FILE
-    print(shtab.complete(parser, args.shell, preamble={"bash": BASH_CASES.format(names=names)}))
+    preamble = BASH_CASES.format(names=names) if args.shell == "bash" else ""
+    print(shtab.complete(parser, args.shell, preamble=preamble))
     return ExitCode.OK
 
 

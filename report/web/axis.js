@@ -15,11 +15,14 @@ class AxisChart {
     this.to = content.extent;
     this.axis = element("canvas");
     this.canvas = element("canvas", { role: "img", "aria-label": content.title });
-    const tools = element("div", { class: "chart-tools" },
+    const tools = element(
+      "div",
+      { class: "chart-tools" },
       button("+", () => this.zoom(0.5), { "aria-label": "Zoom in" }),
       button("−", () => this.zoom(2), { "aria-label": "Zoom out" }),
       button("All", () => this.show(0, content.extent)),
-      element("span", { class: "muted" }, "Ctrl + wheel or a double click zooms; dragging pans."));
+      element("span", { class: "muted" }, "Ctrl + wheel or a double click zooms; dragging pans."),
+    );
     tools.hidden = content.extent <= content.narrowest;
     container.append(this.axis, element("div", { class: "lanes-window" }, this.canvas), tools);
     this.listen();
@@ -36,7 +39,11 @@ class AxisChart {
   }
 
   show(from, to) {
-    const width = clamp(to - from, Math.min(this.content.narrowest, this.content.extent), this.content.extent);
+    const width = clamp(
+      to - from,
+      Math.min(this.content.narrowest, this.content.extent),
+      this.content.extent,
+    );
     this.from = clamp(from, 0, this.content.extent - width);
     this.to = this.from + width;
     this.paint();
@@ -98,7 +105,11 @@ class AxisChart {
     const step = Math.max(power * [1, 2, 5, 10].find((multiple) => power * multiple >= rough), whole ? 1 : 0);
     context.fillStyle = themeColour("muted");
     context.fillText(unit, 0, AXIS_HEIGHT / 2);
-    for (let tick = Math.ceil(this.from / step); tick * step < this.to && tick * step <= lastTick; tick += 1) {
+    for (
+      let tick = Math.ceil(this.from / step);
+      tick * step < this.to && tick * step <= lastTick;
+      tick += 1
+    ) {
       const x = Math.round(this.x(tick * step));
       context.fillRect(x, 6, 1, AXIS_HEIGHT - 8);
       context.fillText(formatNumber(tick * step), x + 4, AXIS_HEIGHT / 2);

@@ -10,10 +10,14 @@ class Diagram {
   constructor(svg, picked) {
     this.svg = svg;
     this.scene = svg.querySelector(".scene");
-    onDrag(svg, (right, down) => this.place(this.x + right, this.y + down, this.scale), (event) => {
-      const box = event.target.closest(".box");
-      if (box) picked(Number(box.dataset.index));
-    });
+    onDrag(
+      svg,
+      (right, down) => this.place(this.x + right, this.y + down, this.scale),
+      (event) => {
+        const box = event.target.closest(".box");
+        if (box) picked(Number(box.dataset.index));
+      },
+    );
     svg.addEventListener("wheel", (event) => {
       event.preventDefault();
       const frame = svg.getBoundingClientRect();
@@ -28,7 +32,7 @@ class Diagram {
   show(graph) {
     this.graph = graph;
     this.edges = graph.edges.map(([, , path]) => svgElement("path", { class: "edge", d: path }));
-    this.boxes = graph.boxes.map((box, index) => box.place.length ? drawBox(box, index) : null);
+    this.boxes = graph.boxes.map((box, index) => (box.place.length ? drawBox(box, index) : null));
     this.scene.replaceChildren(...this.edges, ...this.boxes.filter(Boolean));
     this.fit(READABLE_SCALE);
     // The middle of a large graph may be empty, but its first operation is always somewhere.
@@ -36,10 +40,15 @@ class Diagram {
     if (!first) return;
     const offset = (fitted, room, size, position) => {
       const lowest = room - size * this.scale - DIAGRAM_MARGIN;
-      return lowest >= DIAGRAM_MARGIN ? fitted : clamp(room / 2 - position * this.scale, lowest, DIAGRAM_MARGIN);
+      return lowest >= DIAGRAM_MARGIN
+        ? fitted
+        : clamp(room / 2 - position * this.scale, lowest, DIAGRAM_MARGIN);
     };
-    this.place(offset(this.x, this.svg.clientWidth, graph.width, first.place[0]),
-      offset(this.y, this.svg.clientHeight, graph.height, first.place[1]), this.scale);
+    this.place(
+      offset(this.x, this.svg.clientWidth, graph.width, first.place[0]),
+      offset(this.y, this.svg.clientHeight, graph.height, first.place[1]),
+      this.scale,
+    );
   }
 
   fit(smallest = 0) {
@@ -81,6 +90,10 @@ function drawBox({ kind, labels, place: [x, y, width, height] }, index) {
   const texts = labels.map((label, line) => {
     return svgElement("text", { y: (line - (labels.length - 1) / 2) * LABEL_LINE_HEIGHT }, label);
   });
-  return svgElement("g", { class: `box ${kind}`, "data-index": index, transform: `translate(${x} ${y})` },
-    svgElement("rect", { x: -width / 2, y: -height / 2, width, height, rx: corner }), ...texts);
+  return svgElement(
+    "g",
+    { class: `box ${kind}`, "data-index": index, transform: `translate(${x} ${y})` },
+    svgElement("rect", { x: -width / 2, y: -height / 2, width, height, rx: corner }),
+    ...texts,
+  );
 }

@@ -52,15 +52,24 @@ function onDrag(node, dragged, clicked) {
     const listening = new AbortController();
     const options = { signal: listening.signal };
     let last = press;
-    addEventListener("pointermove", (move) => {
-      if (last === press && Math.hypot(move.clientX - press.clientX, move.clientY - press.clientY) < slack) return;
-      dragged(move.clientX - last.clientX, move.clientY - last.clientY);
-      last = move;
-    }, options);
-    addEventListener("pointerup", () => {
-      listening.abort();
-      if (last === press) clicked(press);
-    }, options);
+    addEventListener(
+      "pointermove",
+      (move) => {
+        if (last === press && Math.hypot(move.clientX - press.clientX, move.clientY - press.clientY) < slack)
+          return;
+        dragged(move.clientX - last.clientX, move.clientY - last.clientY);
+        last = move;
+      },
+      options,
+    );
+    addEventListener(
+      "pointerup",
+      () => {
+        listening.abort();
+        if (last === press) clicked(press);
+      },
+      options,
+    );
     addEventListener("pointercancel", () => listening.abort(), options);
   });
 }

@@ -4,7 +4,8 @@ const diagram = new Diagram(document.getElementById("diagram"), pickBox);
 const graphChoice = document.getElementById("graph-choice");
 const operationList = document.getElementById("operations");
 const search = document.getElementById("search");
-const blocks = pageData.views.find((view) => view.name === "block")?.graphs.filter((graph) => graph.final) ?? [];
+const blocks =
+  pageData.views.find((view) => view.name === "block")?.graphs.filter((graph) => graph.final) ?? [];
 const blockNumbers = new Map(blocks.map((block, number) => [block.hash, number]));
 let shownView;
 let swimlane;
@@ -25,10 +26,14 @@ function pickBox(index) {
 
 function select(index) {
   const { labels, details, callee } = diagram.graph.boxes[index];
-  const rows = Object.entries(details).flatMap(([key, value]) => [element("dt", {}, key), element("dd", {}, value)]);
+  const rows = Object.entries(details).flatMap(([key, value]) => [
+    element("dt", {}, key),
+    element("dd", {}, value),
+  ]);
   const opener = blockName(callee) ? [button(`Open ${blockName(callee)}`, () => openBlock(callee))] : [];
-  document.getElementById("selection").replaceChildren(
-    element("h2", {}, labels.join(" · ")), ...opener, element("dl", {}, ...rows));
+  document
+    .getElementById("selection")
+    .replaceChildren(element("h2", {}, labels.join(" · ")), ...opener, element("dl", {}, ...rows));
   diagram.select(index);
   [...operationList.children].forEach((item, other) => item.classList.toggle("selected", other === index));
 }
@@ -36,13 +41,19 @@ function select(index) {
 function listOperations(graph) {
   const count = graph.shown < graph.total ? `${graph.shown} of ${formatNumber(graph.total)}` : graph.total;
   document.getElementById("operation-count").textContent = `Operations in program order (${count})`;
-  operationList.replaceChildren(...graph.boxes.slice(0, graph.shown).map((box, index) => {
-    const label = box.labels.join(" ");
-    return element("li", { value: index + 1, class: box.place.length ? "" : "undrawn" }, button(label, () => {
-      select(index);
-      diagram.centreOn(index);
-    }));
-  }));
+  operationList.replaceChildren(
+    ...graph.boxes.slice(0, graph.shown).map((box, index) => {
+      const label = box.labels.join(" ");
+      return element(
+        "li",
+        { value: index + 1, class: box.place.length ? "" : "undrawn" },
+        button(label, () => {
+          select(index);
+          diagram.centreOn(index);
+        }),
+      );
+    }),
+  );
   filterOperations();
 }
 
@@ -52,7 +63,10 @@ function filterOperations() {
 }
 
 function listGraphs(view, chosen) {
-  const groups = [element("optgroup", { label: "As this stage ends" }), element("optgroup", { label: "Pass by pass" })];
+  const groups = [
+    element("optgroup", { label: "As this stage ends" }),
+    element("optgroup", { label: "Pass by pass" }),
+  ];
   view.graphs.forEach((graph, index) => {
     const name = (view.name === "block" && blockName(graph.hash)) || graph.name;
     const label = `${graph.final ? "" : `${graph.moment}: `}${name} (${formatNumber(graph.total)} operations)`;
@@ -65,11 +79,17 @@ function listGraphs(view, chosen) {
 function showGraph(view, wanted) {
   const index = view.graphs[wanted] ? wanted : 0;
   const graph = view.graphs[index];
-  const cut = graph.shown < graph.total ? ` Only ${graph.shown} of its ${formatNumber(graph.total)} operations are drawn.` : "";
+  const cut =
+    graph.shown < graph.total
+      ? ` Only ${graph.shown} of its ${formatNumber(graph.total)} operations are drawn.`
+      : "";
   shownView = view;
   document.getElementById("description").textContent = view.description + cut;
-  document.getElementById("selection").replaceChildren(
-    element("p", { class: "muted" }, "Click a box for its details. Dragging pans, and Ctrl + wheel zooms."));
+  document
+    .getElementById("selection")
+    .replaceChildren(
+      element("p", { class: "muted" }, "Click a box for its details. Dragging pans, and Ctrl + wheel zooms."),
+    );
   listGraphs(view, index);
   listOperations(graph);
   diagram.show(graph);
@@ -92,8 +112,11 @@ function followAddress() {
 document.getElementById("zoom").append(
   button("+", () => diagram.zoom(1.4), { "aria-label": "Zoom in" }),
   button("−", () => diagram.zoom(1 / 1.4), { "aria-label": "Zoom out" }),
-  button("Fit", () => diagram.fit()));
-graphChoice.addEventListener("change", () => { location.hash = `${shownView.name}/${graphChoice.value}`; });
+  button("Fit", () => diagram.fit()),
+);
+graphChoice.addEventListener("change", () => {
+  location.hash = `${shownView.name}/${graphChoice.value}`;
+});
 search.addEventListener("input", filterOperations);
 addEventListener("hashchange", followAddress);
 followAddress();

@@ -41,7 +41,11 @@ function showGrid(container, { rows, step, loops, notes }) {
     unit: "loop",
     whole: true,
     paint(context, chart) {
-      for (const [mark, colour] of [[".", "passed-soft"], ["?", "missing"], ["X", "failed"]]) {
+      for (const [mark, colour] of [
+        [".", "passed-soft"],
+        ["?", "missing"],
+        ["X", "failed"],
+      ]) {
         context.fillStyle = themeColour(colour);
         paintMark(context, chart, mark);
       }
@@ -54,7 +58,9 @@ function showGrid(container, { rows, step, loops, notes }) {
       if (chosen >= rows[pe].length) return "";
       const first = chosen * step;
       const which = step === 1 ? `loop ${first}` : `loops ${first} to ${Math.min(first + step, loops) - 1}`;
-      return (step === 1 && notes[`${pe},${first}`]) || `PE ${pe}, ${which}: ${MARK_MEANINGS[rows[pe][chosen]]}`;
+      return (
+        (step === 1 && notes[`${pe},${first}`]) || `PE ${pe}, ${which}: ${MARK_MEANINGS[rows[pe][chosen]]}`
+      );
     },
   });
 }

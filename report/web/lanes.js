@@ -12,13 +12,16 @@ function showLanes(container, trace, { blockName = () => undefined, openBlock } 
   const colours = new Map();
   for (const bar of bars) {
     // Steps of the golden angle keep neighbouring colours apart, however many there are.
-    if (!colours.has(label(bar))) colours.set(label(bar), `hsl(${(215 + colours.size * 137.5) % 360} 65% 74%)`);
+    if (!colours.has(label(bar)))
+      colours.set(label(bar), `hsl(${(215 + colours.size * 137.5) % 360} 65% 74%)`);
   }
 
   function barAt(row, time, chart) {
     const slack = chart.position(chart.left + 2) - chart.from;
-    const near = (margin) => trace.lanes[row].bars.findLast(
-      ([start, duration]) => start - margin <= time && time <= start + duration + margin);
+    const near = (margin) =>
+      trace.lanes[row].bars.findLast(
+        ([start, duration]) => start - margin <= time && time <= start + duration + margin,
+      );
     return near(0) ?? near(slack);
   }
 

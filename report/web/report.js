@@ -1,7 +1,9 @@
 // The report page. A run's charts are made when it is first opened, so a page of many runs loads at once.
 
 function showCharts(details, { grid, timeline }) {
-  const [gridPlace, timelinePlace] = [".grid", ".timeline"].map((name) => details.querySelector(`${name}:empty`));
+  const [gridPlace, timelinePlace] = [".grid", ".timeline"].map((name) =>
+    details.querySelector(`${name}:empty`),
+  );
   if (gridPlace) showGrid(gridPlace, grid);
   if (timelinePlace) showLanes(timelinePlace, timeline);
 }

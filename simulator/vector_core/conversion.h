@@ -51,11 +51,11 @@ inline Element lane_of(Element element) {
     return is_integer(element) ? Element::kInt32 : Element::kFloat;
 }
 
-// `values` as lanes: in place if they already are, and otherwise converted into `spare`.
-inline const void* widen(Element lane, Element element, const void* values, size_t count, void* spare) {
-    if (lane == element) return values;
-    convert(lane, spare, element, values, count);
-    return spare;
+// The bits of one value in a wider type.
+inline uint64_t widen_scalar(Element lane, Element element, uint64_t bits) {
+    uint64_t widened = bits;
+    if (lane != element) convert(lane, &widened, element, &bits, 1);
+    return widened;
 }
 
 // The nearest whole number, ties to even. The sum has no places left for a fraction.

@@ -85,6 +85,20 @@ bool check_extent(Call call, const char* role, View view, uint64_t bytes) {
     return in_ub;
 }
 
+void check_reserved_area(Call call) {
+    const uint32_t start = this_core().ub_bytes - 8 * 1024;
+    const PipeState* pipe = registers().pipe;
+    if (!pipe || pipe->arena->next <= start || is_3510()) return;
+    report(error(Kind::kHardwareLimit, call, "leave the last 8 KiB of UB free"),
+           "%s overwrites UB at offset %u, but the buffers reach %u", call.name, start, pipe->arena->next);
+}
+
+// No queue joins these two pipes, so a queue's event is free for this.
+void await_vector_pipe(Site site) {
+    set_flag(Pipe::kVector, Pipe::kScalar, kHardwareEvents, site);
+    wait_flag(Pipe::kVector, Pipe::kScalar, kHardwareEvents, site);
+}
+
 namespace {
 
 uint8_t* element_address(Call call, View tensor, uint64_t index, uint32_t bytes) {

@@ -46,6 +46,15 @@ inline bool check_operand(Call call, const char* role, View view, uint64_t bytes
     return check_aligned(call, role, view) && check_extent(call, role, view, bytes);
 }
 
+// Reports buffers that reach into the last 8 KiB of UB, which some calls of arch 2201 use for themselves.
+void check_reserved_area(Call call);
+
+// What a call does on the chip when the scalar unit needs its result.
+void await_vector_pipe(Site site);
+
+// What a scratch buffer holds after a call.
+constexpr uint8_t kScratchByte = 0xfd;
+
 inline Report error(Kind kind, Call call, const char* hint = "") {
     return {kind, Severity::kError, call.name, call.site, hint};
 }

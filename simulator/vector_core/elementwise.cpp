@@ -1,4 +1,5 @@
 // Runs an elementwise operation over its operands, a step at a time.
+#include "ascendc/math.h"
 #include "conversion.h"
 #include "operations.h"
 #include "walk.h"
@@ -8,7 +9,7 @@ namespace {
 
 struct ElementwiseWork {
     void operator()(uint8_t* ub) const;
-    const void* lanes_of(const uint8_t* ub, const Layout& layout, Step step, StepBuffer& spare) const;
+
     void store_lanes(uint8_t* ub, Step step, const void* values, StepBuffer& spare) const;
 
     Walk walk;
@@ -18,15 +19,8 @@ struct ElementwiseWork {
     Element lane;
     Instruction::Sources sources;
     bool reads_destination;
+    bool has_parameter;  // The scalar is the third input.
 };
-
-const void* ElementwiseWork::lanes_of(const uint8_t* ub, const Layout& layout, Step step,
-                                      StepBuffer& spare) const {
-    if (lane == layout.element) return walk.load(ub, layout, step, spare);
-    StepBuffer gathered;
-    convert(lane, spare.bytes, layout.element, walk.load(ub, layout, step, gathered), step.count);
-    return spare.bytes;
-}
 
 // Integer arithmetic wraps; only a change of type saturates.
 void ElementwiseWork::store_lanes(uint8_t* ub, Step step, const void* values, StepBuffer& spare) const {
@@ -49,20 +43,23 @@ void ElementwiseWork::operator()(uint8_t* ub) const {
     const bool in_place = contiguous && lane == destination.element && lane == first.element;
     StepBuffer first_lanes, second_lanes, held_lanes, result;
     if (has_scalar) {
-        uint64_t widened = 0;
-        const void* bits = widen(lane, first.element, &scalar, 1, &widened);
         const uint32_t count =
             walk.repeats * walk.lanes < kMaxStepElements ? walk.repeats * walk.lanes : kMaxStepElements;
-        second_lanes.fill(*static_cast<const uint64_t*>(bits), size_of(lane), count);
+        second_lanes.fill(widen_scalar(lane, first.element, scalar), size_of(lane), count);
     }
     walk.for_each_step(contiguous, [&](Step step) {
-        const void* x =
-            sources == Instruction::kScalarOnly ? second_lanes.bytes : lanes_of(ub, first, step, first_lanes);
+        const void* x = sources == Instruction::kScalarOnly
+                            ? second_lanes.bytes
+                            : walk.load_as(lane, ub, first, step, first_lanes);
         if (!loop) return walk.store(ub, destination, step, x);
         const void* y = has_scalar                     ? second_lanes.bytes
-                        : sources == Instruction::kTwo ? lanes_of(ub, second, step, second_lanes)
+                        : sources == Instruction::kTwo ? walk.load_as(lane, ub, second, step, second_lanes)
                                                        : x;
-        const void* held = reads_destination ? lanes_of(ub, destination, step, held_lanes) : x;
+        const void* held = reads_destination ? walk.load_as(lane, ub, destination, step, held_lanes) : x;
+        if (has_parameter) {
+            held_lanes.fill(scalar, sizeof(float), step.count);
+            held = held_lanes.bytes;
+        }
         void* out = in_place ? ub + destination.address + destination.offset(step.repeat, 0) : result.bytes;
         const bool swapped = sources == Instruction::kScalarTensor;
         loop(out, swapped ? y : x, swapped ? x : y, held, step.count);
@@ -102,6 +99,7 @@ void elementwise(const Instruction& original, Operation operation) {
     }
     work.scalar = instruction.scalar;
     work.sources = instruction.sources;
+    work.has_parameter = operation == Operation::kSwiGlu;
     work.reads_destination = operation >= Operation::kMulAddDst && operation <= Operation::kFusedMulAddRelu;
 
     Footprint footprint(call);
@@ -118,6 +116,24 @@ void elementwise(const Instruction& original, Operation operation) {
         check_overlap(call, work.walk, work.destination, work.second)) {
         footprint.submit(work);
     }
+}
+
+void library_function(const Instruction& instruction, Operation operation) {
+    const Call call = instruction.call;
+    const uint32_t address = instruction.destination.view.address;
+    if (address == instruction.first.view.address ||
+        (instruction.sources == Instruction::kTwo && address == instruction.second.view.address)) {
+        report({Kind::kHardwareLimit, Severity::kWarning, call.name, call.site, "write to another buffer"},
+               "%s runs in place, which the vendor's library does not promise to bear", call.name);
+    }
+    elementwise(instruction, operation);
+}
+
+void overwrite_scratch(Call call, View scratch, uint32_t bytes) {
+    bytes = bytes < kBlockBytes ? bytes : kBlockBytes;
+    Footprint footprint(call);
+    footprint.add(Footprint::kWrite, "sharedTmpBuffer", scratch, bytes);
+    footprint.submit([=](uint8_t* ub) { __builtin_memset(ub + scratch.address, kScratchByte, bytes); });
 }
 
 }  // namespace devval_sim

@@ -47,7 +47,11 @@ T shift_left(T value, T distance) {
 }
 
 float logistic(double value) { return 1 / (1 + __builtin_exp(-value)); }
-float whole(float value, Rounding rounding) {
+
+// The chip's Gelu is the approximation by tanh, written here with the logistic function.
+float gelu(double x) { return x * logistic(1.5957691216057308 * (x + 0.044715 * x * x * x)); }
+
+float round_keeping_sign(float value, Rounding rounding) {
     return __builtin_copysignf(round_whole(value, rounding), value);
 }
 
@@ -120,11 +124,11 @@ LaneLoop float_loop(Operation operation) {
         DEVVAL_SIM_SERIAL(kLog2, __builtin_log2f(x))
         DEVVAL_SIM_SERIAL(kLog10, __builtin_log10f(x))
         DEVVAL_SIM_SERIAL(kSign, (x > 0) - (x < 0))
-        DEVVAL_SIM_SERIAL(kFloor, whole(x, Rounding::kDown))
-        DEVVAL_SIM_SERIAL(kCeil, whole(x, Rounding::kUp))
-        DEVVAL_SIM_SERIAL(kRint, whole(x, Rounding::kNearestEven))
-        DEVVAL_SIM_SERIAL(kTrunc, whole(x, Rounding::kTowardZero))
-        DEVVAL_SIM_SERIAL(kFrac, x - whole(x, Rounding::kTowardZero))
+        DEVVAL_SIM_SERIAL(kFloor, round_keeping_sign(x, Rounding::kDown))
+        DEVVAL_SIM_SERIAL(kCeil, round_keeping_sign(x, Rounding::kUp))
+        DEVVAL_SIM_SERIAL(kRint, round_keeping_sign(x, Rounding::kNearestEven))
+        DEVVAL_SIM_SERIAL(kTrunc, round_keeping_sign(x, Rounding::kTowardZero))
+        DEVVAL_SIM_SERIAL(kFrac, x - round_keeping_sign(x, Rounding::kTowardZero))
         DEVVAL_SIM_SERIAL(kSin, __builtin_sinf(x))
         DEVVAL_SIM_SERIAL(kCos, __builtin_cosf(x))
         DEVVAL_SIM_SERIAL(kTan, __builtin_tanf(x))
@@ -141,8 +145,12 @@ LaneLoop float_loop(Operation operation) {
         DEVVAL_SIM_SERIAL(kErfc, __builtin_erfcf(x))
         DEVVAL_SIM_SERIAL(kLgamma, __builtin_lgammaf(x))
         DEVVAL_SIM_SERIAL(kSigmoid, logistic(x))
-        // The chip's Gelu is the approximation by tanh, written here with the logistic function.
-        DEVVAL_SIM_SERIAL(kGelu, x * logistic(1.5957691216057308 * (x + 0.044715 * x * x * x)))
+        DEVVAL_SIM_SERIAL(kSilu, x * logistic(x))
+        DEVVAL_SIM_SERIAL(kGelu, gelu(x))
+        DEVVAL_SIM_SERIAL(kFasterGelu, x * logistic(1.702 * x))
+        DEVVAL_SIM_SERIAL(kGeGlu, x * gelu(y))
+        DEVVAL_SIM_SERIAL(kReGlu, x * larger<T>(y, 0))
+        DEVVAL_SIM_SERIAL(kSwiGlu, x * y * logistic(double{z} * y))
         DEVVAL_SIM_SERIAL(kSwish, x * logistic(double{y} * x))
         default:
             return arithmetic_loop<T>(operation);

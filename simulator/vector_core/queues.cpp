@@ -75,6 +75,7 @@ void open_pipe(PipeState& pipe, Arena& arena, void* owner, Site site) {
                "pass the first by pointer, or call its Destroy", Kind::kHardwareLimit);
     }
     pipe.owner = owner;
+    pipe.arena = &arena;
     __builtin_memset(pipe.events_in_use, 0, sizeof(pipe.events_in_use));
     arena = {0, 0, this_core().ub_bytes};
     registers().pipe = &pipe;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "conversion.h"
+
 namespace devval_sim {
 namespace {
 
@@ -32,6 +34,11 @@ bool Walk::resolve(Call call, const Extent& extent, uint32_t widest_element_byte
     lanes = kRepeatBytes / widest_element_bytes;
     has_gaps = false;
     ignores_strides = extent.form == Extent::kCount;
+    if (extent.form == Extent::kWhole) {
+        repeats = extent.repeats;
+        active_lanes = last_lanes = lanes;
+        return repeats > 0;
+    }
     if (extent.form == Extent::kCount) {
         state.masked_off[0] = state.masked_off[1] = 0;
         state.mask_counts = false;
@@ -95,6 +102,14 @@ const uint8_t* Walk::load(const uint8_t* ub, const Layout& layout, Step step, St
     return spare.bytes;
 }
 
+const void* Walk::load_as(Element lane, const uint8_t* ub, const Layout& layout, Step step,
+                          StepBuffer& spare) const {
+    if (lane == layout.element) return load(ub, layout, step, spare);
+    StepBuffer gathered;
+    convert(lane, spare.bytes, layout.element, load(ub, layout, step, gathered), step.count);
+    return spare.bytes;
+}
+
 void Walk::store(uint8_t* ub, const Layout& layout, Step step, const void* values) const {
     uint8_t* const start = ub + layout.address;
     if (!has_gaps && layout.block_stride == kBlockBytes) {
@@ -103,7 +118,8 @@ void Walk::store(uint8_t* ub, const Layout& layout, Step step, const void* value
     }
     for (uint32_t lane = 0; lane < step.count; ++lane) {
         const uint8_t* value = static_cast<const uint8_t*>(values) + lane * layout.element_bytes;
-        if (is_active(lane)) memmove(start + layout.offset(step.repeat, lane), value, layout.element_bytes);
+        if (is_active(lane))
+            move_element(start + layout.offset(step.repeat, lane), value, layout.element_bytes);
     }
 }
 
@@ -173,7 +189,6 @@ void Footprint::record(Access access, uint64_t address, uint64_t bytes, uint32_t
 
 // Work takes only a few ranges, so the rest ride on empty work before and after it on the same pipe.
 void Footprint::submit(void (*run)(const void*), const void* closure, uint32_t closure_bytes) {
-    if (!is_valid_) return;
     const Range* reads = ranges_.list[kRead];
     const Range* writes = ranges_.list[kWrite];
     uint32_t read_count = counts_[kRead];

@@ -35,6 +35,17 @@ struct alignas(64) StepBuffer {
     void fill(uint64_t bits, uint32_t element_bytes, uint32_t count);
 };
 
+// The two common widths get a move of known size, which needs no call.
+inline void move_element(uint8_t* to, const uint8_t* from, uint32_t bytes) {
+    if (bytes == 4) {
+        __builtin_memmove(to, from, 4);
+    } else if (bytes == 2) {
+        __builtin_memmove(to, from, 2);
+    } else {
+        __builtin_memmove(to, from, bytes);
+    }
+}
+
 // An extent resolved against the mask registers. A lane is an element's position within its repeat.
 struct Walk {
     // Also updates the mask registers as the chip's call does. False if there is nothing to do.
@@ -45,6 +56,7 @@ struct Walk {
     uint32_t lanes_in(uint32_t repeat) const { return repeat + 1 == repeats ? last_lanes : active_lanes; }
     bool is_active(uint32_t lane) const { return !has_gaps || (bits[lane / 64] >> lane % 64 & 1); }
     uint64_t span(const Layout& layout) const;
+    uint64_t total_lanes() const { return uint64_t{repeats - 1} * lanes + last_lanes; }
 
     // Steps of several repeats are allowed only if every layout that they touch is contiguous.
     template <typename Visit>
@@ -58,6 +70,8 @@ struct Walk {
 
     // The step's elements side by side: in place if they already are, and otherwise copied to `spare`.
     const uint8_t* load(const uint8_t* ub, const Layout& layout, Step step, StepBuffer& spare) const;
+    const void* load_as(Element lane, const uint8_t* ub, const Layout& layout, Step step,
+                        StepBuffer& spare) const;
     void store(uint8_t* ub, const Layout& layout, Step step, const void* values) const;
 
     uint64_t bits[2];
@@ -86,10 +100,12 @@ class Footprint {
 
     // `work` is called on the vector pipe with the start of UB, unless an operand broke a rule.
     template <typename Closure>
-    void submit(const Closure& work) {
+    bool submit(const Closure& work) {
         static_assert(sizeof(Closure) <= kMaxClosureBytes && __is_trivially_copyable(Closure));
-        submit([](const void* closure) { (*static_cast<const Closure*>(closure))(this_core().ub); }, &work,
-               sizeof(work));
+        if (is_valid_)
+            submit([](const void* closure) { (*static_cast<const Closure*>(closure))(this_core().ub); },
+                   &work, sizeof(work));
+        return is_valid_;
     }
 
   private:

@@ -47,7 +47,7 @@ struct UnaryRepeatParams {
 // A call's `mask`: the number of leading elements in each repeat, or an array with a bit for each element.
 class Mask {
   public:
-    Mask(uint64_t leading) : extent_{devval_sim::Extent::kLeading, 0, leading, 0} {}
+    Mask(uint64_t leading) : leading_(leading) {}
 
     template <typename Word, std::enable_if_t<sizeof(Word) == sizeof(uint64_t), int> = 0>
     Mask(const Word* bits) : bits_(reinterpret_cast<const uint64_t*>(bits)) {}
@@ -58,11 +58,11 @@ class Mask {
         using devval_sim::Extent;
         if (!kSetMask) return {Extent::kRegister, repeats, 0, 0};
         if (bits_) return {Extent::kBits, repeats, bits_[0], ((sizeof(Elements) <= 2) && ...) ? bits_[1] : 0};
-        return {Extent::kLeading, repeats, extent_.low, 0};
+        return {Extent::kLeading, repeats, leading_, 0};
     }
 
   private:
-    devval_sim::Extent extent_ = {};
+    uint64_t leading_ = 0;
     const uint64_t* bits_ = nullptr;
 };
 
@@ -89,6 +89,12 @@ namespace devval_sim {
 
 constexpr Extent first_elements(int64_t count) {
     return {Extent::kCount, 0, static_cast<uint64_t>(count), 0};
+}
+
+constexpr Extent whole_repeats(int64_t repeats) { return {Extent::kWhole, repeats, 0, 0}; }
+
+inline void use_scratch(Call call, const AscendC::LocalTensor<uint8_t>& scratch) {
+    overwrite_scratch(call, scratch.view(), scratch.GetSize());
 }
 
 template <typename T>

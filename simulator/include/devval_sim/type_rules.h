@@ -62,6 +62,8 @@ constexpr TypeRule kSelection{kFloats, kNumbers};
 constexpr TypeRule kReduction{kFloats, kWideIntegers};
 constexpr TypeRule kPower{kFloats | kInt32, kIntegers8 | kIntegers16 | kUint32 | kBfloat16};
 constexpr TypeRule kTranspose{kIntegers16 | kHalf};
+constexpr TypeRule kBlockTranspose{kIntegers8 | kIntegers16 | kIntegers32 | kFloats, kBfloat16};
+constexpr TypeRule kBroadcast{kIntegers8 | kFloats, kNumbers};
 constexpr TypeRule kAtomicCopy{kInt8 | kSigned16And32 | kBfloat16};
 constexpr TypeRule kAny{kNumbers | set_of(Element::kDouble)};
 

@@ -67,6 +67,7 @@ struct Buffer {
 
 struct PipeState {
     void* owner;  // The TPipe.
+    const Arena* arena;
     uint64_t used_buffers = 0;
     uint8_t events_in_use[4][4] = {};
     Buffer buffers[kMaxBuffers];
@@ -135,6 +136,7 @@ struct Extent {
         kLeading,   // The first `low` of each repeat.
         kBits,      // Those of each repeat whose bit is set.
         kRegister,  // As SetVectorMask left it.
+        kWhole,     // All of each repeat, whatever the mask.
     };
 
     Form form;
@@ -170,6 +172,11 @@ enum class Operation : uint8_t {
     kPower,
     kFmod,
     kHypot,
+    kSwish,
+    kGeGlu,
+    kReGlu,
+    // Of two sources and a float in the scalar.
+    kSwiGlu,
     // Of two sources and what the destination held.
     kMulAddDst,
     kFusedMulAdd,
@@ -209,8 +216,9 @@ enum class Operation : uint8_t {
     kErfc,
     kLgamma,
     kSigmoid,
+    kSilu,
     kGelu,
-    kSwish,
+    kFasterGelu,
 };
 
 // One of the sources may be the scalar, which has the source's type and is held as its bits.
@@ -233,6 +241,8 @@ DEVVAL_SIM_API void set_dequantisation_scale(float scale);
 DEVVAL_SIM_API void set_mask_mode(bool counts);
 DEVVAL_SIM_API void set_mask(const Extent& extent);
 DEVVAL_SIM_API void elementwise(const Instruction& instruction, Operation operation);
+// Leaves garbage at the start of a library call's scratch buffer, as the chip would.
+DEVVAL_SIM_API void overwrite_scratch(Call call, View scratch, uint32_t bytes);
 DEVVAL_SIM_API void cast(const Instruction& instruction, Rounding rounding);
 
 }  // namespace devval_sim

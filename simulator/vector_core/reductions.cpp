@@ -1,0 +1,279 @@
+// Reductions. Sums are added as the chip adds them: in a binary tree, rounding to the element's type.
+#include <string.h>
+
+#include "ascendc/reduce.h"
+#include "conversion.h"
+#include "walk.h"
+
+namespace devval_sim {
+namespace {
+
+using AscendC::ReduceOrder;
+using AscendC::ReduceType;
+
+// A partial result. Only one of the two numbers is in use.
+struct Partial {
+    float real;
+    uint64_t integer;
+    uint32_t index;
+    bool is_present;
+};
+
+struct Reducer {
+    Element lane() const {
+        if (!is_integer(element)) return Element::kFloat;
+        return element == Element::kUint64 ? Element::kUint64 : Element::kInt64;
+    }
+
+    Partial partial(const void* lanes, uint32_t position, uint32_t index) const {
+        if (is_integer(element)) return {0, static_cast<const uint64_t*>(lanes)[position], index, true};
+        return {static_cast<const float*>(lanes)[position], 0, index, true};
+    }
+
+    bool is_less(const Partial& left, const Partial& right) const {
+        if (!is_integer(element)) return left.real < right.real;
+        if (element == Element::kUint64) return left.integer < right.integer;
+        return static_cast<int64_t>(left.integer) < static_cast<int64_t>(right.integer);
+    }
+
+    // Among equals the earlier wins, and NaN beats any number.
+    Partial combine(const Partial& left, const Partial& right) const {
+        if (!left.is_present || !right.is_present) return left.is_present ? left : right;
+        if (type == ReduceType::SUM) {
+            const float sum = left.real + right.real;
+            return {element == Element::kHalf ? Half(sum).ToFloat() : sum, left.integer + right.integer, 0,
+                    true};
+        }
+        const bool right_wins = type == ReduceType::MAX ? is_less(left, right) : is_less(right, left);
+        return right_wins || (right.real != right.real && left.real == left.real) ? right : left;
+    }
+
+    // Overwrites `values`.
+    Partial tree(Partial* values, uint32_t count) const {
+        for (uint32_t width = 1; width < count; width *= 2) {
+            for (uint32_t at = 0; at + width < count; at += 2 * width)
+                values[at] = combine(values[at], values[at + width]);
+        }
+        return count ? values[0] : Partial{};
+    }
+
+    // The bits of the result; for a group with no element, those of the operation's identity.
+    uint64_t bits(Partial result, Element as) const {
+        if (!result.is_present && type != ReduceType::SUM)
+            result.real = type == ReduceType::MAX ? -__builtin_inff() : __builtin_inff();
+        if (is_integer(as)) return result.integer;
+        return as == Element::kHalf ? Half(result.real).val : bits_of(result.real);
+    }
+
+    // One repeat's elements; those that the mask leaves out are absent.
+    void load(Partial* values, const uint8_t* ub, const Walk& walk, const Layout& source, uint32_t repeat,
+              uint32_t first_index) const {
+        StepBuffer spare;
+        const Step step{repeat, walk.lanes_in(repeat)};
+        const void* lanes = walk.load_as(lane(), ub, source, step, spare);
+        for (uint32_t at = 0; at < walk.lanes; ++at) {
+            values[at] =
+                at < step.count && walk.is_active(at) ? partial(lanes, at, first_index + at) : Partial{};
+        }
+    }
+
+    ReduceType type;
+    Element element;
+};
+
+// Adds any number of partial results as a binary tree, keeping one for each level.
+class RunningTree {
+  public:
+    explicit RunningTree(const Reducer& reducer) : reducer_(reducer) {}
+
+    void add(Partial value) {
+        uint32_t level = 0;
+        for (; count_ >> level & 1; ++level) value = reducer_.combine(levels_[level], value);
+        levels_[level] = value;
+        ++count_;
+    }
+
+    Partial total() const {
+        Partial result = {};
+        for (uint32_t level = 0; count_ >> level; ++level) {
+            if (count_ >> level & 1) result = reducer_.combine(levels_[level], result);
+        }
+        return result;
+    }
+
+  private:
+    const Reducer& reducer_;
+    Partial levels_[32];
+    uint32_t count_ = 0;
+};
+
+void put(uint8_t* address, uint64_t bits, uint32_t bytes) { memcpy(address, &bits, bytes); }
+
+void remember(const Reducer& reducer, const Partial& result) {
+    registers().reduced_value = reducer.bits(result, reducer.element);
+    registers().reduced_index = result.index;
+}
+
+// How one repeat's results lie in the destination.
+struct ResultFormat {
+    ResultFormat(Group group, ReduceType type, ReduceOrder order, uint32_t lanes, uint32_t element_bytes) {
+        group_lanes = group == Group::kPair ? 2 : group == Group::kBlock ? lanes / 8 : lanes;
+        this->order =
+            group == Group::kRepeat && type != ReduceType::SUM ? order : ReduceOrder::ORDER_ONLY_VALUE;
+        const bool has_both =
+            this->order == ReduceOrder::ORDER_VALUE_INDEX || this->order == ReduceOrder::ORDER_INDEX_VALUE;
+        bytes = this->order == ReduceOrder::ORDER_ONLY_INDEX ? sizeof(uint32_t)
+                                                             : element_bytes * (has_both ? 2 : 1);
+        repeat_bytes = bytes * (lanes / group_lanes);
+    }
+
+    void write(uint8_t* address, uint64_t value, uint32_t index) const {
+        if (order == ReduceOrder::ORDER_ONLY_VALUE || order == ReduceOrder::ORDER_ONLY_INDEX) {
+            return put(address, order == ReduceOrder::ORDER_ONLY_VALUE ? value : index, bytes);
+        }
+        const bool value_first = order == ReduceOrder::ORDER_VALUE_INDEX;
+        put(address, value_first ? value : index, bytes / 2);
+        put(address + bytes / 2, value_first ? index : value, bytes / 2);
+    }
+
+    ReduceOrder order;
+    uint32_t group_lanes;
+    uint32_t bytes;
+    uint32_t repeat_bytes;
+};
+
+}  // namespace
+
+void reduce_groups(const Instruction& instruction, Group group, ReduceType type, ReduceOrder order) {
+    const Call call = instruction.call;
+    const Reducer reducer{type, instruction.first.element};
+    Walk walk;
+    if (!check_type(call, instruction.rule, reducer.element) ||
+        !check_limit(call, "the number of repeats", instruction.extent.repeats, 0, 255) ||
+        !walk.resolve(call, instruction.extent, size_of(reducer.element))) {
+        return;
+    }
+    const Element result_type = instruction.destination.element;
+    const ResultFormat format(group, type, order, walk.lanes, size_of(result_type));
+    const View results = instruction.destination.view;
+    const uint32_t stride = instruction.destination.repeat_stride * format.repeat_bytes;
+    // Arch 3510 writes an identity for a group that is masked off; arch 2201 leaves its place alone.
+    const bool fills = is_3510() && !registers().mask_counts;
+    const auto written_bytes = [&](uint32_t lanes) {
+        return fills ? format.repeat_bytes
+                     : round_up(lanes, format.group_lanes) / format.group_lanes * format.bytes;
+    };
+    Footprint footprint(call);
+    const Layout source = footprint.add(Footprint::kRead, "source", walk, instruction.first);
+    const uint32_t alignment = format.repeat_bytes < kBlockBytes ? format.repeat_bytes : kBlockBytes;
+    footprint.add(Footprint::kWrite, "destination", results, written_bytes(walk.active_lanes),
+                  walk.repeats - 1, stride, alignment);
+    footprint.add(Footprint::kWrite, "destination",
+                  {results.address + (walk.repeats - 1) * stride, results.end},
+                  written_bytes(walk.last_lanes), 1, 0, alignment);
+    footprint.submit([=](uint8_t* ub) {
+        Partial values[kRepeatBytes];
+        Partial overall = {};
+        for (uint32_t repeat = 0; repeat < walk.repeats; ++repeat) {
+            reducer.load(values, ub, walk, source, repeat, 0);
+            for (uint32_t first = 0; first < walk.lanes; first += format.group_lanes) {
+                Partial result = reducer.tree(values + first, format.group_lanes);
+                uint8_t* address =
+                    ub + results.address + repeat * stride + first / format.group_lanes * format.bytes;
+                if (result.is_present || fills)
+                    format.write(address, reducer.bits(result, result_type), result.index);
+                result.index += repeat * walk.lanes;
+                overall = reducer.combine(overall, result);
+            }
+        }
+        if (group == Group::kRepeat) remember(reducer, overall);
+    });
+}
+
+void reduce_whole(const Instruction& instruction, ReduceType type, bool with_index) {
+    const Call call = instruction.call;
+    const Reducer reducer{type, instruction.first.element};
+    const uint32_t bytes = size_of(reducer.element);
+    Walk walk;
+    if (!check_type(call, instruction.rule, reducer.element) ||
+        !walk.resolve(call, instruction.extent, bytes))
+        return;
+    // On arch 2201 the count form of the sum accumulates in a register, which the scalar unit then stores.
+    const bool accumulates = !is_3510() && type == ReduceType::SUM &&
+                             (walk.ignores_strides || instruction.extent.form == Extent::kRegister);
+    const uint32_t scratch_bytes =
+        is_3510() || accumulates ? 0 : walk.repeats * bytes * (type == ReduceType::SUM ? 1 : 2);
+    const uint32_t result_bytes = bytes * (with_index ? 2 : 1);
+    const View result = instruction.destination.view;
+    const View scratch = instruction.second.view;
+    Footprint footprint(call);
+    const Layout source = footprint.add(Footprint::kRead, "source", walk, instruction.first);
+    footprint.add(Footprint::kWrite, "sharedTmpBuffer", scratch, scratch_bytes);
+    footprint.add(Footprint::kWrite, "destination", result, result_bytes, 1, 0, result_bytes);
+    footprint.submit([=](uint8_t* ub) {
+        Partial values[kRepeatBytes];
+        Partial in_order = {};
+        RunningTree in_tree(reducer);
+        for (uint32_t repeat = 0; repeat < walk.repeats; ++repeat) {
+            reducer.load(values, ub, walk, source, repeat, repeat * source.repeat_stride / bytes);
+            const Partial partial = reducer.tree(values, walk.lanes);
+            in_order = reducer.combine(in_order, partial);
+            in_tree.add(partial);
+        }
+        const Partial total = accumulates ? in_order : in_tree.total();
+        memset(ub + scratch.address, kScratchByte, scratch_bytes);
+        put(ub + result.address, reducer.bits(total, reducer.element), bytes);
+        if (with_index) put(ub + result.address + bytes, total.index, bytes);
+        remember(reducer, total);
+    });
+    if (accumulates || (with_index && !is_3510())) await_vector_pipe(call.site);
+    if (instruction.extent.form != Extent::kRegister)
+        set_mask({Extent::kBits, 0, ~uint64_t{0}, ~uint64_t{0}});
+}
+
+void reduce_matrix(const Instruction& instruction, const MatrixReduction& matrix) {
+    const Call call = instruction.call;
+    const Reducer reducer{matrix.type, instruction.first.element};
+    if (!check_type(call, instruction.rule, reducer.element) || matrix.rows == 0 || matrix.columns == 0)
+        return;
+    const uint32_t bytes = size_of(reducer.element);
+    if (!is_3510() && matrix.rows > 1 && matrix.row_stride * bytes % kBlockBytes) {
+        report(error(Kind::kMisaligned, call, "pad each row to a multiple of 32 bytes"),
+               "%s: rows are %u bytes apart", call.name, matrix.row_stride * bytes);
+        return;
+    }
+    const View source = instruction.first.view;
+    const View results = instruction.destination.view;
+    const uint32_t kept = matrix.keeps_rows ? matrix.rows : matrix.columns;
+    const uint32_t reduced = matrix.keeps_rows ? matrix.columns : matrix.rows;
+    Footprint footprint(call);
+    footprint.add(Footprint::kRead, "source", source, uint64_t{matrix.columns} * bytes, matrix.rows,
+                  uint64_t{matrix.row_stride} * bytes);
+    footprint.add(Footprint::kWrite, "destination", results, uint64_t{kept} * bytes);
+    footprint.submit([=](uint8_t* ub) {
+        for (uint32_t outer = 0; outer < kept; ++outer) {
+            RunningTree tree(reducer);
+            for (uint32_t inner = 0; inner < reduced; ++inner) {
+                const uint32_t index =
+                    matrix.keeps_rows ? outer * matrix.row_stride + inner : inner * matrix.row_stride + outer;
+                uint64_t bits = 0;
+                memcpy(&bits, ub + source.address + index * bytes, bytes);
+                const uint64_t lane = widen_scalar(reducer.lane(), reducer.element, bits);
+                tree.add(reducer.partial(&lane, 0, inner));
+            }
+            Partial total = tree.total();
+            if (matrix.averages)
+                total = {total.real / reduced,
+                         static_cast<uint64_t>(static_cast<int64_t>(total.integer) / reduced), 0, true};
+            put(ub + results.address + outer * bytes, reducer.bits(total, reducer.element), bytes);
+        }
+    });
+}
+
+void read_reduction(Site site, void* value, void* index, uint32_t bytes) {
+    await_vector_pipe(site);
+    memcpy(value, &registers().reduced_value, bytes);
+    memcpy(index, &registers().reduced_index, bytes);
+}
+
+}  // namespace devval_sim

@@ -93,7 +93,7 @@ set_up() (
     echo "note: setting up $venv"
     cd "$root"
     if ! { "$python" -m venv "$venv" &&
-        "$venv/bin/python" -m pip install -q --disable-pip-version-check -c constraints.txt -e '.[mpich]'; }; then
+        "$venv/bin/python" -m pip install -qq --disable-pip-version-check -c constraints.txt -e '.[mpich]'; }; then
         echo "run.sh: error: could not set up $venv (on Debian, venv needs the python3-venv package)" >&2
         return 3
     fi

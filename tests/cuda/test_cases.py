@@ -1,9 +1,13 @@
 """The built-in cases on a GPU."""
 
 import json
+import math
+import random
+import shutil
 
 import pytest
 
+from devval.launcher.catalog import builtin_cases
 from support.cli import BIN, command, devval
 
 pytestmark = [pytest.mark.cuda, pytest.mark.usefixtures("gpu")]
@@ -91,3 +95,30 @@ def test_a_whole_program_keeps_its_exit_status(tmp_path):
     assert devval(*words, 0).code == 0
     result = devval(*words, "{pe}")
     assert (result.code, result.run["failure"]["pe"]) == (4, 1), result
+
+
+def test_every_config_of_as_strided():
+    assert {f"T{number}" for number in range(1, 11)} <= {run["config"] for run in on_gpu("as_strided").runs}
+
+
+def test_random_views_of_as_strided(tmp_path):
+    """Some are whole aligned runs, which move as vectors, and some long enough to fill the GPU."""
+    draw = random.Random(5)
+    configs = {}
+    for number in range(40):
+        unit = draw.choice([1, 8])
+        sizes = [draw.choice([1, 2, 3, 7, 16, 33]) for _ in range(draw.randint(0, 3))]
+        strides = [unit * draw.randint(-40, 40) for _ in sizes]
+        sizes.append(unit * draw.randint(1, 9) if number % 8 else 600_001 // math.prod(sizes))
+        strides.append(1 if unit > 1 else draw.randint(-3, 3))
+        spans = [(size - 1) * stride for size, stride in zip(sizes, strides, strict=True)]
+        offset = unit * draw.randint(0, 3) - sum(min(span, 0) for span in spans)
+        configs[f"view{number}"] = {
+            "shape": [offset + sum(max(span, 0) for span in spans) + 1],
+            "dtype": draw.choice(["float32", "float16", "int32"]),
+            "attrs": {"input_size": sizes, "input_stride": strides, "input_storage_offset": offset},
+        }
+    case = shutil.copytree(builtin_cases()["as_strided"], tmp_path / "as_strided")
+    declared = json.loads((case / "case.json").read_text())
+    (case / "case.json").write_text(json.dumps(declared | {"configs": configs}))
+    assert len(on_gpu(case).runs) == 40

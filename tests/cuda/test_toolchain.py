@@ -67,6 +67,14 @@ def test_a_twin_builds_with_the_launchers_of_its_original(nvcc, case, stem):
     assert kinds(library.launchers) == kinds(parse_declarations(source.with_suffix(".cpp").read_text()))
 
 
+def test_as_strided_builds(nvcc, tmp_path):
+    source = builtin_cases()["as_strided"] / "op_kernel" / "as_strided.cu"
+    launcher = 'extern "C" void run(const void* plan) { as_strided<0>(1, 0, 0, 0, 0, 0, plan); }'
+    (tmp_path / "launch.cu").write_text(f'#include "{source}"\n{launcher}\n')
+    library = nvcc.build_library(BuildRequest(sources=(tmp_path / "launch.cu",), define=("DTYPE_X=float",)))
+    assert list(library.launchers) == ["run"]
+
+
 def test_kernels_load_after_the_support_library(nvcc):
     loaded = support.Support(nvcc.build_library(SUPPORT).path)
     kernels = ctypes.CDLL(str(nvcc.build_library(BuildRequest(sources=(RING / "ring.cu",))).path))

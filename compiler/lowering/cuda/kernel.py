@@ -127,7 +127,11 @@ class Kernel:
     def _coordinates(self, number: str, axes: Sequence[Axis]) -> Iterator[str]:
         """Split `number` into a position on each axis, the packs' axis first."""
         packing = self.packing
-        ordered = list(dict.fromkeys(axis for axis in (packing.axis, packing.crossing, *axes[::-1]) if axis and axis in axes))
+        ordered = list(
+            dict.fromkeys(
+                axis for axis in (packing.axis, packing.crossing, *axes[::-1]) if axis and axis in axes
+            )
+        )
         for axis in ordered:
             steps = (
                 ceil_divide(axis.size, CROSSING_THREADS) if axis == packing.crossing else packing.steps(axis)

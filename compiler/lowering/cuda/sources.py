@@ -29,7 +29,9 @@ def emit(graph: Graph, target: Target) -> Sources:
                 packs * packing.width * ITEM_BYTES[total_dtype(node)], SCRATCH_ALIGNMENT
             )
 
-    launches = ["static_cast<void>(blockDim), static_cast<void>(workspace);  // Each kernel has its own grid."]
+    launches = [
+        "static_cast<void>(blockDim), static_cast<void>(workspace);  // Each kernel has its own grid."
+    ]
     launches += [line for kernel in kernels for line in _launch(kernel, scratch)]
     preludes = ["arithmetic", "packs", *(["teams"] if any(nest.reduced for nest in nests) else [])]
     device = [

@@ -24,7 +24,9 @@ INCLUDE_TILING = """\
 SIZE_FUNCTIONS = """\
 {qualifier} int64_t smaller(int64_t a, int64_t b) {{ return a < b ? a : b; }}
 {qualifier} int64_t larger(int64_t a, int64_t b) {{ return a > b ? a : b; }}
-{qualifier} int64_t floor_divide(int64_t a, int64_t b) {{ return a / b - (a % b != 0 && (a < 0) != (b < 0)); }}
+{qualifier} int64_t floor_divide(int64_t a, int64_t b) {{
+    return a / b - (a % b != 0 && (a < 0) != (b < 0));
+}}
 {qualifier} int64_t modulo(int64_t a, int64_t b) {{ return a - floor_divide(a, b) * b; }}
 """
 
@@ -117,13 +119,14 @@ def launch_signature(graph: Graph, target: Target) -> str:
             "                                  AutofuseTilingData *tiling_data)"
         )
     return (
-        'extern "C" uint32_t AutofuseLaunchV2(uint32_t blockDim, void *stream, void **inputs, int32_t input_count,\n'
-        "                                     void **outputs, int32_t output_count, void *workspace, void *tiling_data)"
+        'extern "C" uint32_t AutofuseLaunchV2(uint32_t blockDim, void *stream, void **inputs,\n'
+        "                                     int32_t input_count, void **outputs, int32_t output_count,\n"
+        "                                     void *workspace, void *tiling_data)"
     )
 
 
 def launch_function(graph: Graph, target: Target, statements: Sequence[str]) -> str:
-    """`statements` see `blockDim`, `stream`, `workspace`, `tiling`, and each of `tensor_names` as `void *`."""
+    """`statements` see `blockDim`, `stream`, `workspace`, `tiling`, and `tensor_names` as `void *`."""
     lines = []
     if target.abi != "AutofuseLaunch":
         lines.append(

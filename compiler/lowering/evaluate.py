@@ -1,4 +1,4 @@
-"""What a graph means, in NumPy. It folds constants and explains mismatches; it never stands in for a kernel."""
+"""What a graph means, in NumPy. It folds constants and explains mismatches; no kernel is replaced by it."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence

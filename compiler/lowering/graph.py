@@ -14,7 +14,7 @@ of loads and stores say where elements lie. Each result is rounded to its node's
 | `select` | `bool`, two more | the second where the first holds, else the third |
 | `COMPARISONS` | two | a `bool` |
 | `REDUCTIONS` | one | folds the axes `over`; the input need not vary along them |
-| `FLOAT_OPS`, `NUMBER_OPS`, `INTEGER_OPS` | of its own dtype | NumPy's function; `bit_` ones also take `bool` |
+| `FLOAT_OPS`, `NUMBER_OPS`, `INTEGER_OPS` | of its own dtype | NumPy's function; `bit_*` take `bool` too |
 
 Any other op is a composite, which `composites` rewrites into these. `bool` is a predicate and is never in
 memory: a tensor that a case calls `bool` is `uint8` here.

@@ -125,6 +125,7 @@ class _Partition:
         ]
         lead = fitting[-1] if fitting else None
         store = self._cut(store, lead)
+        lead = lead if _reductions(store) else None
         loads = [node for node in in_order([store]) if node.op == "load"]
         depth = max((self.depths.get(load.memory.buffer, -1) for load in loads), default=-1) + 1
         for position, (other_depth, nest) in enumerate(self.nests):

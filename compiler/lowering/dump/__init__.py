@@ -1,0 +1,1 @@
+"""A lowering's stages as files, in the format of PyPTO's dumps."""

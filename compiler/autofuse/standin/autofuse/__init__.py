@@ -1,0 +1,1 @@
+"""devval's stand-in for CANN's `autofuse` package."""

@@ -3,15 +3,25 @@
 The real backend runs through it unchanged. A pass here is still not a pass on a card.
 """
 
+import json
+import os
 import shlex
 import subprocess
 import sys
 from collections import defaultdict
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import pytest
+
 from devval.compiler.toolchain.cache import cached
+from devval.contracts.errors import CapabilityError
 from devval.launcher.catalog import load_profile
+from devval.launcher.doctor.ascend import builtin_profile_of
+from devval.launcher.doctor.chip import ask_chip
+from devval.launcher.doctor.draft import draft_profile, nearest_profile
+from devval.rank_runtime.backends.ascend.install import find_cann
 from devval.simulator.build import INCLUDE, runtime_library
 from devval.simulator.settings import Settings
 
@@ -91,3 +101,38 @@ class StandIn:
         folder.chmod(0o755)
         for name in names:
             (folder / name).symlink_to(_library())
+
+
+@dataclass(frozen=True)
+class Cards:
+    """This machine's real cards. `profile` is a drafted one where no built-in profile is the chip's."""
+
+    count: int
+    profile: Path | None
+
+    @property
+    def flags(self):
+        return ["--backend", "ascend", *(["--profile", self.profile] if self.profile else [])]
+
+    @property
+    def variables(self):
+        return {"ASCEND_HOME_PATH": str(find_cann().home)}
+
+
+def real_cards(folder, least=1):
+    """Skips the test where CANN is not installed. Where it is, a card that does not answer is a failure."""
+    try:
+        find_cann()
+    except CapabilityError as error:
+        if os.environ.get("ASCEND_HOME_PATH"):
+            raise
+        pytest.skip(str(error))
+    chip = ask_chip()
+    assert not chip.problem, chip.problem
+    if chip.card_count < least:
+        pytest.skip(f"needs {least} cards, and there are {chip.card_count}")
+    if builtin_profile_of(chip.soc_name):
+        return Cards(chip.card_count, None)
+    drafted = Path(folder) / "drafted_profile.json"
+    drafted.write_text(json.dumps(draft_profile(chip, nearest_profile(chip).profile)))
+    return Cards(chip.card_count, drafted)

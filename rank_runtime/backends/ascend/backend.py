@@ -64,6 +64,9 @@ class AscendBackend(Backend):
         with inspecting_cards() as acl:
             return describe_cards(acl)
 
+    def get_ready(self, seat: Seat) -> None:
+        _runtime_for(seat)
+
     def build_kernels(self, request: BuildRequest, seat: Seat) -> KernelLibrary:
         return _toolchain(seat).build_kernels(request)
 
@@ -71,17 +74,7 @@ class AscendBackend(Backend):
         return _toolchain(seat).build_program(request)
 
     def open(self, seat: Seat) -> Device:
-        profile = seat.run.profile
-        cann = find_cann(profile.tools.toolkit)
-        acl = _runtime(cann)
-        acl.pe = seat.pe
-        # The plan saw only the first host's chip.
-        if (found := _soc_name(acl)) not in (profile.soc_version, *profile.soc_aliases):
-            raise CapabilityError(
-                f"PE {seat.pe} has an {found}, but the profile {profile.profile} is for "
-                f"{profile.soc_version or 'no soc_version'}; `devval doctor --draft-profile` drafts one",
-                error_code="soc_mismatch",
-            )
+        cann, acl = _runtime_for(seat)
         os.environ.update(self.seat_environment(seat))
         if self._started is None:
             _initialize(acl)
@@ -118,6 +111,21 @@ def describe_cards(acl: Binding) -> Machine:
     if not count.value:
         raise acl.error("aclrtGetDeviceCount gives 0")
     return Machine(soc_name=_soc_name(acl), device_count=count.value)
+
+
+def _runtime_for(seat: Seat) -> tuple[Cann, Binding]:
+    """ACL, once this host's chip is known to be the profile's. No card has been touched yet."""
+    profile = seat.run.profile
+    cann = find_cann(profile.tools.toolkit)
+    acl = _runtime(cann)
+    acl.pe = seat.pe
+    if (found := _soc_name(acl)) not in (profile.soc_version, *profile.soc_aliases):
+        raise CapabilityError(
+            f"the chip is an {found}, but the profile {profile.profile} is for "
+            f"{profile.soc_version or 'no soc_version'}; `devval doctor --draft-profile` drafts one",
+            error_code="soc_mismatch",
+        )
+    return cann, acl
 
 
 @cache

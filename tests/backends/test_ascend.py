@@ -1,0 +1,207 @@
+"""The real Ascend backend, run through a stand-in for CANN."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from devval.rank_runtime.backends.acl import abi
+from support.cann import StandIn
+from support.cli import BIN, devval, write_case
+from support.jobs import Job, wait_until
+from support.probes import probe_case
+
+
+@pytest.fixture
+def cann(tmp_path):
+    return StandIn(tmp_path)
+
+
+@pytest.fixture
+def run(tmp_path, cann):
+    def run(*flags, last_pe="pass", pes=2, **variables):
+        return devval(
+            "run", probe_case(tmp_path, last_pe), "--pes", pes, *flags, env=cann.variables(**variables)
+        )
+
+    return run
+
+
+def ranks_calls(cann):
+    return [calls for calls in cann.calls().values() if any(name == "aclrtSetDevice" for name, _ in calls)]
+
+
+def test_a_run_passes_and_keeps_the_vendors_order(run, cann):
+    result = run("--loops", 3, "--device", 4)
+
+    assert result.code == 0, result
+    assert (result.run["backend"], result.run["simulated"]) == ("ascendc_real_device", False)
+    assert (result.run["soc_profile"], result.run["checks"]["received"]) == ("ascend910_9362", 6)
+    assert sorted(ranks_calls(cann)) == [
+        [
+            ("aclInit", 0),
+            ("aclrtSetDevice", card),
+            ("aclshmemx_init_attr", 0),
+            ("aclmdlRIDestroy", 0),
+            ("aclrtDestroyStream", 0),
+            ("aclshmem_finalize", 0),
+            ("aclrtResetDevice", card),
+            ("aclFinalize", 0),
+        ]
+        for card in (4, 5)
+    ]
+
+
+def test_a_wrong_value_is_a_mismatch(run):
+    result = run(last_pe="pe.zero(pe.outputs[0][7:8])")
+
+    assert result.code == 5, result
+    assert [result.run["checks"]["first_failure"][key] for key in ("pe", "linear_index")] == [1, 7]
+
+
+@pytest.mark.parametrize(
+    ("flags", "variables", "error_code", "words"),
+    [
+        (["--soc-profile", "ascend950"], {}, "soc_mismatch", "Ascend910_9362"),
+        ([], {"soc": "Ascend910_9362x"}, "soc_mismatch", "Ascend910_9362x"),
+        ([], {"cards": 1}, "too_few_devices", "this host has 1"),
+        ([], {"cards": 0}, None, "no usable card"),
+        ([], {"ASCEND_HOME_PATH": "/nowhere"}, None, "ASCEND_HOME_PATH is /nowhere"),
+    ],
+)
+def test_an_unfit_machine_is_refused_before_any_device_work(run, cann, flags, variables, error_code, words):
+    result = run(*flags, **variables)
+
+    assert result.code == 3 and words in " ".join(result.output.split()), result
+    assert error_code is None or result.run["error_code"] == error_code
+    assert "aclrtSetDevice" not in cann.functions_called()
+
+
+def test_a_missing_symbol_is_named(run, cann):
+    names = [
+        name for name, signature in abi.ACL.items() if not signature.optional and "CaptureBegin" not in name
+    ]
+    library = cann.home / "lib64/libacl_rt.so"
+    library.unlink()
+    source = "".join(f'extern "C" int {name}() {{ return 0; }}' for name in names)
+    subprocess.run(
+        ["g++", "-x", "c++", "-shared", "-fPIC", "-", "-o", library], input=source.encode(), check=True
+    )
+
+    result = run()
+
+    assert result.code == 3 and "aclmdlRICaptureBegin: missing from" in result.output, result
+
+
+def test_shmem_is_needed_only_by_pes_that_work_together(run, cann, tmp_path):
+    shutil.rmtree(cann.shmem)
+    (cann.home / "lib64/libacl_rt.so").rename(cann.home / "lib64/libascendcl.so")
+
+    alone = devval("run", write_case(tmp_path / "alone"), env=cann.variables())
+    together = run()
+
+    assert alone.code == 0, alone
+    assert together.code == 3 and "SHMEM_HOME_PATH" in together.output, together
+
+
+def test_shmem_is_taken_from_its_wheel_without_importing_it(run, cann, tmp_path, monkeypatch):
+    package = tmp_path / "install/site-packages/shmem"
+    shutil.move(cann.shmem / "shmem", package)
+    (package / "backends").mkdir()
+    (package / "lib").rename(package / "backends/910")
+    (package / "__init__.py").write_text("raise ImportError('this would load torch')")
+    monkeypatch.setenv("PYTHONPATH", str(package.parent), prepend=":")
+
+    result = run(SHMEM_HOME_PATH=None)
+
+    assert result.code == 0, result
+
+
+def test_a_device_error_names_call_pe_and_code_and_nothing_collective_follows(run, cann):
+    result = run(last_pe="kernels.fault(pe.stream)")
+
+    assert (result.code, result.run["failure"]["pe"], result.run["error_code"]) == (4, 1, "sync_failed"), (
+        result
+    )
+    message = result.run["failure"]["message"]
+    assert (
+        "aclrtSynchronizeStreamWithTimeout failed with ACL_ERROR_RT_" in message
+        and "_EXCEPTION (5070" in message
+    )
+    assert not {"aclshmem_finalize", "aclrtResetDevice"} & cann.functions_called()
+
+
+def test_a_hang_ends_at_the_timeout_and_frees_the_cards(cann, tmp_path):
+    case = probe_case(tmp_path, "kernels.await_value(pe.stream, inbox, never)", loops=2)
+    words = [BIN / "devval", "run", case, "--pes", 2, "--timeout", 3]
+    with Job(words, tmp_path, cann.variables(cards=2)) as job:
+        result = job.finish()
+
+    assert (result.code, result.run["error_code"], result.run["failure"]["pe"]) == (4, "timeout", 1), result
+    assert "aclshmem_finalize" not in cann.functions_called()
+    assert devval("run", write_case(tmp_path / "next"), "--pes", 2, env=cann.variables(cards=2)).code == 0
+
+
+def test_jobs_take_other_cards_or_wait_for_one_that_dies(cann, tmp_path):
+    program = "import pathlib, time\ndef build(pe):\n    pathlib.Path('holding').touch()\n    time.sleep(500)"
+    holder = [BIN / "devval", "run", write_case(tmp_path / "slow", {"program.py": program})]
+    quick = [BIN / "devval", "run", write_case(tmp_path / "quick")]
+    variables = cann.variables(cards=2)
+    with Job(holder, tmp_path / "first", variables) as first:
+        wait_until((first.folder / "holding").exists)
+        with Job(quick, tmp_path / "second", variables) as second:
+            assert second.finish().run["ranks"][0]["device"] == 1
+        with Job([*quick, "--device", 0], tmp_path / "third", variables) as third:
+            waiting = f"card 0: process {first.process.pid}"
+            wait_until(lambda: any(waiting in log.read_text() for log in third.folder.glob("output-*")))
+            first.process.kill()
+            result = third.finish()
+
+    assert (result.code, result.run["ranks"][0]["device"]) == (0, 0), result
+
+
+def compile_commands(log):
+    return [words for words in map(json.loads, log.read_text().splitlines()) if "-c" in words]
+
+
+@pytest.mark.parametrize(
+    ("date", "soc", "present", "absent"),
+    [
+        ("2026-03-27", "Ascend910B3", ["--npu-arch=dav-2201", "-DFFTS_CONFIG=1"], "-xcce"),
+        ("2026-03-27", "Ascend950PR_9579", ["-xasc", "--npu-arch=dav-3510"], "-DFFTS_CONFIG=1"),
+        ("", "Ascend910B3", ["-xcce", "--cce-aicore-arch=dav-c220"], "-xasc"),
+    ],
+)
+def test_flags_follow_the_chip_and_the_compilers_date(run, cann, tmp_path, date, soc, present, absent):
+    if "950" in soc:
+        (cann.shmem / "shmem/backends").mkdir()
+        (cann.shmem / "shmem/lib").rename(cann.shmem / "shmem/backends/950")
+    log = tmp_path / "bisheng.log"
+
+    result = run(soc=soc, STAND_IN_BISHENG_DATE=date, STAND_IN_BISHENG_LOG=log)
+
+    assert result.code == 0, result
+    (words,) = compile_commands(log)
+    assert set(present) <= set(words) and absent not in words
+
+
+def test_a_build_is_kept_until_a_header_changes(cann, tmp_path):
+    files = {
+        "answer.h": "constexpr int kAnswer = 1;",
+        "host.cpp": '#include "answer.h"\nextern "C" int answer() { return kAnswer; }',
+        "program.py": """
+            def build(pe):
+                assert pe.kernels("host").answer() == 1
+                return lambda: pe.copy(pe.outputs[0], pe.inputs[0])
+            """,
+    }
+    case, log = write_case(tmp_path / "cached", files), tmp_path / "bisheng.log"
+    variables = cann.variables(STAND_IN_BISHENG_LOG=log)
+
+    assert [devval("run", case, env=variables).code for _ in range(2)] == [0, 0]
+    assert len(compile_commands(log)) == 1
+    (case / "answer.h").write_text("#error the answer has changed")
+    result = devval("run", case, env=variables)
+    assert (result.code, result.run["error_code"]) == (4, "build_failed"), result
+    assert "the answer has changed" in result.run["failure"]["message"]

@@ -1,4 +1,4 @@
-"""What every backend's Device must do. As a script, it is one PE that runs each clause and prints the results.
+"""What every backend's Device must do. As a script, it is one PE that runs each clause.
 
 python contract.py SEAT_JSON RESULTS_FILE
 """

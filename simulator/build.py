@@ -15,6 +15,7 @@ from devval.compiler.toolchain.translation import DECLARATIONS, OBJECT, Translat
 from devval.contracts.errors import BuildError
 from devval.contracts.kernels import BuildRequest, KernelLibrary
 from devval.contracts.profile import Profile
+from devval.simulator.launch_headers import entry_point, header_folder, launched_by_name
 
 HOME = Path(__file__).resolve().parent
 INCLUDE = HOME / "include"
@@ -94,9 +95,7 @@ def runtime_library() -> Path:
     return cached("runtime", key, link, search=search, home=HOME) / "libdevval_sim.so"
 
 
-def build_kernels(
-    request: BuildRequest, profile: Profile, *, checked: bool = True, debug: bool = False
-) -> KernelLibrary:
+def build_kernels(request: BuildRequest, profile: Profile, *, debug: bool = False) -> KernelLibrary:
     """A shared library of the sources' kernels and launchers. One build serves checked and unchecked runs."""
     path, units = _build(request, profile, "libkernels.so", ["-shared", "-Wl,-Bsymbolic"], debug=debug)
     launchers = {}
@@ -105,9 +104,7 @@ def build_kernels(
     return KernelLibrary(path, launchers)
 
 
-def build_program(
-    request: BuildRequest, profile: Profile, *, checked: bool = True, debug: bool = False
-) -> Path:
+def build_program(request: BuildRequest, profile: Profile, *, debug: bool = False) -> Path:
     """An executable, from sources that have a `main`."""
     name = request.sources[0].stem if request.sources else ""
     return _build(request, profile, name, ["-pie", *_sanitizers()], debug=debug)[0]
@@ -121,16 +118,18 @@ def _build(
     compiler = Gxx.find(HOME)
     arch = profile.chip.arch
     macros = ("__CCE__", "__DAV_VEC__", f"__NPU_ARCH__={arch}", *_ARCH_MACROS.get(arch, _ARCH_MACROS["2201"]))
+    named = launched_by_name(request.sources)
     translation = Translation(
         compiler=compiler,
         flags=(*_USER_FLAGS, *_strictness(), *(("-O0", "-g") if debug else ("-O1", "-g1"))),
         # Ours come first, so that a path to the vendor's headers does no harm.
-        include=(INCLUDE, *INCLUDE_FOLDERS, *request.include),
+        include=(INCLUDE, *INCLUDE_FOLDERS, *([header_folder(named)] if named else []), *request.include),
         define=request.define,
         device_flags=(*(f"-D{macro}" for macro in macros), "-include", str(INCLUDE / "ascendc/prelude.h")),
         library=HOME,
         # A debugger opens the headers by their recorded paths, which must be this installation's.
         relocatable=not debug,
+        epilogues={kernel: entry_point(kernel) for kernel in named},
     )
     jobs = [partial(translation.compile, source) for source in dict.fromkeys(request.sources)]
     runtime, *units = _in_parallel([runtime_library, *jobs])

@@ -39,14 +39,14 @@ def parse_declarations(text: str) -> dict[str, Declaration]:
     a type that comes from a header is known only if it is a standard, ACL or CUDA one.
     """
     macros = {name: tokenize(body.replace("\\\n", " ")) for name, body in _OBJECT_MACRO.findall(text)}
-    return declarations_in(_expand(tokenize(text), macros))
+    return outline(_expand(tokenize(text), macros))[0]
 
 
-def declarations_in(tokens: Sequence[Token]) -> dict[str, Declaration]:
-    """The same, for source that has been split into tokens."""
+def outline(tokens: Sequence[Token]) -> tuple[dict[str, Declaration], list[str]]:
+    """The same for source split into tokens, and also the names of its kernels that are no templates."""
     reader = _Reader(tokens)
     reader.read_scope(0, len(tokens), c_linkage=False)
-    return reader.found
+    return reader.found, reader.kernels
 
 
 def dump_declarations(declarations: Mapping[str, Declaration]) -> str:
@@ -92,6 +92,7 @@ class _Reader:
         self.partners = pair_brackets(tokens)
         self.types = dict(_KNOWN_TYPES)
         self.c_names: set[str] = set()
+        self.kernels: list[str] = []
         self.found: dict[str, Declaration] = {}
 
     def read_scope(self, index: int, end: int, *, c_linkage: bool) -> None:
@@ -143,6 +144,8 @@ class _Reader:
             # One name with two meanings, in two namespaces: refuse it rather than guess.
             if words[1] not in _KNOWN_TYPES and self.types.setdefault(words[1], kind) != kind:
                 self.types[words[1]] = UNSUPPORTED
+        elif defined and "__global__" in words and "template" not in words:
+            self.kernels.append(words[words.index("(") - 1])
         elif "(" in words[1:] and not _NOT_EXPORTED.intersection(words):
             opening = words.index("(")
             name = words[opening - 1]

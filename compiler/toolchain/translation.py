@@ -1,11 +1,12 @@
 """One AscendC or C++ source to an object file for the CPU: preprocess, rewrite, compile."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from devval.compiler.toolchain.cache import KeyPart, cached
-from devval.compiler.toolchain.declarations import declarations_in, dump_declarations
+from devval.compiler.toolchain.declarations import dump_declarations, outline
 from devval.compiler.toolchain.gxx import Gxx
 from devval.compiler.toolchain.inputs import content_digest, read_depfile
 from devval.compiler.toolchain.rewriter import rewrite, user_tokens
@@ -22,7 +23,10 @@ _OWN_CODE = ("translation.py", "rewriter.py", "tokens.py", "declarations.py")
 
 @dataclass(frozen=True, kw_only=True)
 class Translation:
-    """How sources are compiled. `library` holds the simulator's headers, which need no rewriting."""
+    """How sources are compiled. `library` holds the simulator's headers, which need no rewriting.
+
+    `epilogues` gives, by a kernel's name, code to add to the source that defines it.
+    """
 
     compiler: Gxx
     flags: tuple[str, ...]
@@ -31,6 +35,7 @@ class Translation:
     device_flags: tuple[str, ...]
     library: Path
     relocatable: bool
+    epilogues: Mapping[str, str]
 
     def compile(self, source: Path) -> Path:
         """The cache entry that holds `OBJECT` and `DECLARATIONS` for this source."""
@@ -40,6 +45,7 @@ class Translation:
             *self.compiler.identity(),
             *self._preprocessor_flags(),
             *self.device_flags,
+            *self.epilogues.values(),
             *(content_digest(str(Path(__file__).with_name(name))) or "" for name in _OWN_CODE),
             source,
         ]
@@ -68,10 +74,12 @@ class Translation:
         # Latin-1 keeps every byte as it is, whatever the source's encoding.
         text = output.decode("latin-1")
         tokens = user_tokens(text, os.fsencode(self.library).decode("latin-1") + "/")
-        (entry / DECLARATIONS).write_text(dump_declarations(declarations_in(tokens)))
+        launchers, kernels = outline(tokens)
+        (entry / DECLARATIONS).write_text(dump_declarations(launchers))
+        epilogue = "".join(self.epilogues.get(kernel, "") for kernel in kernels)
         self.compiler.run(
             [*self.flags, "-fmax-errors=5", "-pipe", "-c", "-x", "c++-cpp-output", "-", "-o", entry / OBJECT],
-            text=rewrite(text, tokens).encode("latin-1"),
+            text=(rewrite(text, tokens) + epilogue).encode("latin-1"),
         )
         return read
 

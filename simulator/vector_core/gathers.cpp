@@ -147,7 +147,7 @@ void scatter(const Instruction& instruction, uint32_t destination_bytes) {
     });
 }
 
-// The scalar unit waits for the count. By then the pattern can be read, so the ranges are exact.
+// The scalar unit needs the count, so it waits until a pattern in UB has been written.
 uint64_t gather_by_mask(const Instruction& instruction, bool counts, uint32_t count,
                         const AscendC::GatherMaskParams& params) {
     const Call call = instruction.call;
@@ -179,12 +179,13 @@ uint64_t gather_by_mask(const Instruction& instruction, bool counts, uint32_t co
             }
         }
     };
-    Footprint counting(call);
-    if (!is_fixed)
+    if (!is_fixed) {
+        Footprint counting(call);
         counting.add(Footprint::kRead, "pattern", pattern, (lanes + 7) / 8, params.repeatTimes,
                      pattern_stride);
-    if (!counting.submit([](uint8_t*) {})) return 0;
-    await_vector_pipe(call.site);
+        if (!counting.submit([](uint8_t*) {})) return 0;
+        await_vector_pipe(call.site);
+    }
     uint64_t kept = 0;
     for_each_kept(this_core().ub, [&](uint32_t) { ++kept; });
 
@@ -200,7 +201,6 @@ uint64_t gather_by_mask(const Instruction& instruction, bool counts, uint32_t co
                 move_element(ub + destination.address + written++ * bytes, ub + address, bytes);
         });
     });
-    await_vector_pipe(call.site);
     return kept;
 }
 

@@ -1,6 +1,7 @@
 #include <string.h>
 
-#include "ascendc/launch.h"
+#include "acl/acl_base.h"
+#include "ascendc/packed_launch.h"
 
 namespace devval_sim {
 
@@ -18,6 +19,14 @@ int submit_launch(const LaunchPlan& plan, void (*run)(void*), void (*destroy)(vo
     }
     return launch(
         {plan.text.kernel, plan.blocks, plan.stream, run, destroy, closure, arguments, count, plan.site});
+}
+
+int refuse_arguments(const LaunchPlan& plan, size_t given, size_t wanted) {
+    const char* problem =
+        given == wanted ? "one is a pointer where it takes a number, or the reverse" : "their number differs";
+    report({Kind::kHardwareLimit, Severity::kError, plan.text.kernel, plan.site},
+           "%s takes %zu arguments and was given %zu: %s", plan.text.kernel, wanted, given, problem);
+    return fail(ACL_ERROR_INVALID_PARAM, "the arguments do not suit the kernel %s", plan.text.kernel);
 }
 
 }  // namespace devval_sim

@@ -117,6 +117,15 @@ View reserve(Call call, Arena& arena, uint64_t bytes, const char* label) {
     return place;
 }
 
+View unreserved_ub() {
+    const Arena& arena = *live_pipe({"PopStackBuffer", {}}).arena;
+    return {arena.next, arena.end};
+}
+
+void refuse_full_ub(Call call) {
+    refuse(call, "the buffers leave no UB for its scratch", "use smaller tiles", Kind::kHardwareLimit);
+}
+
 View init_buffer(Arena& arena, uint64_t bytes, Site site) {
     take_numbers({"InitBuffer", site}, arena, 1);
     return reserve({"InitBuffer", site}, arena, bytes, "buffer");

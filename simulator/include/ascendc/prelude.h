@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "ascendc/float16.h"
-#include "ascendc/launch.h"
+#include "ascendc/packed_launch.h"
 #include "devval_sim/device_abi.h"
 
 // __global__, __aicore__, __gm__ and __ubuf__ are no macros: the source rewriter reads and removes them.

@@ -17,6 +17,9 @@ DEVVAL_SIM_API UntypedTensor queue_tensor(AscendC::TPosition position, int32_t b
 DEVVAL_SIM_API UntypedTensor slice_buffer(Call call, AscendC::TPosition position, View buffer,
                                           uint64_t offset, uint64_t bytes);
 
+DEVVAL_SIM_API View unreserved_ub();
+[[noreturn]] DEVVAL_SIM_API void refuse_full_ub(Call call);
+
 class Allocator;
 
 }  // namespace devval_sim
@@ -224,5 +227,15 @@ class TPipe : public devval_sim::Allocator {
 inline AscendC::TPipe* GetTPipePtr() { return static_cast<AscendC::TPipe*>(devval_sim::current_pipe()); }
 
 namespace AscendC {
+
 using ::GetTPipePtr;
+
+// The UB that no buffer has, as scratch. False if there is none.
+template <typename T, TPosition kPosition>
+bool PopStackBuffer(LocalTensor<T>& scratch) {
+    const devval_sim::View rest = devval_sim::unreserved_ub();
+    scratch = LocalTensor<T>({kPosition, rest, rest.end - rest.address});
+    return rest.end > rest.address;
+}
+
 }  // namespace AscendC

@@ -107,6 +107,17 @@ DEVVAL_SIM_API AscendC::TTagType& user_tag(int32_t buffer);
 namespace AscendC {
 
 template <typename T>
+class LocalTensor;
+
+// `a + b` and the like over whole tensors; assigning it to a tensor issues the call.
+template <typename T>
+struct TensorExpression {
+    const LocalTensor<T>& left;
+    const LocalTensor<T>& right;
+    void (*issue)(const devval_sim::UntypedTensor& dst, const TensorExpression& expression);
+};
+
+template <typename T>
 class LocalTensor : public devval_sim::UntypedTensor {
   public:
     using PrimType = T;
@@ -135,6 +146,11 @@ class LocalTensor : public devval_sim::UntypedTensor {
 
     T& operator()(uint32_t index) const { return *reinterpret_cast<T*>(GetPhyAddr(index)); }
     LocalTensor operator[](uint32_t offset) const { return LocalTensor(advanced(offset * sizeof(T))); }
+
+    template <typename U>
+    void operator=(const TensorExpression<U>& expression) {
+        expression.issue(*this, expression);
+    }
 
     template <typename U>
     LocalTensor<U> ReinterpretCast() const {

@@ -1,0 +1,74 @@
+// Sorting, from the highest score down. A sorted record is 8 bytes: the score, and its index in the upper
+// half.
+#pragma once
+
+#include "ascendc/vector_call.h"
+
+namespace AscendC {
+
+constexpr int32_t MRG_SORT_ELEMENT_LEN = 4;
+
+template <typename T>
+struct MrgSortSrcList {
+    MrgSortSrcList() {}
+    MrgSortSrcList(const LocalTensor<T>& first, const LocalTensor<T>& second, const LocalTensor<T>& third,
+                   const LocalTensor<T>& fourth)
+        : src1(first), src2(second), src3(third), src4(fourth) {}
+
+    LocalTensor<T> src1, src2, src3, src4;
+};
+
+struct MrgSort4Info {
+    constexpr MrgSort4Info() {}
+    constexpr MrgSort4Info(const uint16_t lengths[], bool stop_when_exhausted, uint16_t valid_lists,
+                           uint16_t repeats)
+        : elementLengths{lengths[0], lengths[1], lengths[2], lengths[3]},
+          ifExhaustedSuspension(stop_when_exhausted),
+          validBit(valid_lists),
+          repeatTimes(repeats) {}
+
+    uint16_t elementLengths[MRG_SORT_ELEMENT_LEN] = {};
+    bool ifExhaustedSuspension = false;
+    uint16_t validBit = 0;
+    uint8_t repeatTimes = 1;
+};
+
+}  // namespace AscendC
+
+namespace devval_sim {
+
+DEVVAL_SIM_API void sort_runs(const Instruction& instruction);
+DEVVAL_SIM_API void merge_runs(Call call, Element score, View destination, const View* lists,
+                               const AscendC::MrgSort4Info& info);
+
+}  // namespace devval_sim
+
+namespace AscendC {
+
+// Each repeat sorts 32 scores.
+template <typename T>
+void Sort32(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices,
+            int32_t repeats, Site site = Site::here()) {
+    using namespace devval_sim;
+    sort_runs(binary({"Sort32", site}, rules::kFloating, whole_repeats(repeats), dst, scores, indices));
+}
+
+template <typename T>
+void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgSort4Info& info,
+             Site site = Site::here()) {
+    const devval_sim::View lists[] = {src.src1.view(), src.src2.view(), src.src3.view(), src.src4.view()};
+    devval_sim::merge_runs({"MrgSort", site}, devval_sim::element_of<T>(), dst.view(), lists, info);
+}
+
+// The number of elements of T that so many records take.
+template <typename T>
+constexpr uint32_t GetSortLen(uint32_t records) {
+    return records * 8 / sizeof(T);
+}
+
+template <typename T>
+constexpr uint32_t GetSortOffset(uint32_t records) {
+    return GetSortLen<T>(records);
+}
+
+}  // namespace AscendC

@@ -1,0 +1,47 @@
+"""The `aclrtlaunch_NAME.h` headers, which the vendor's build generates for each kernel."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from devval.compiler.toolchain.cache import cached
+
+_USE = re.compile(rb"aclrtlaunch_(\w+)\.h|ACLRT_LAUNCH_KERNEL\s*\(\s*(\w+)")
+
+_HEADER = """\
+#pragma once
+#include "ascendc/packed_launch.h"
+devval_sim::PackedEntry devval_launch_{kernel};
+constexpr devval_sim::PackedLauncher aclrtlaunch_{kernel}{{"{kernel}", devval_launch_{kernel}}};
+"""
+
+_ENTRY = """
+int devval_launch_{kernel}(
+    const devval_sim::LaunchPlan& plan, const devval_sim::PackedArgument* arguments, size_t count) {{
+    return devval_sim::launch_packed({kernel}, plan, arguments, count);
+}}
+"""
+
+
+def launched_by_name(sources: Iterable[Path]) -> list[str]:
+    """The kernels that these sources launch through a generated header."""
+    texts = (source.read_bytes() for source in sources if source.is_file())
+    return sorted(
+        {(included or called).decode() for text in texts for included, called in _USE.findall(text)}
+    )
+
+
+def header_folder(kernels: list[str]) -> Path:
+    """A folder with the header of each kernel."""
+    headers = {f"aclrtlaunch_{kernel}.h": _HEADER.format(kernel=kernel) for kernel in kernels}
+
+    def write(folder: Path) -> None:
+        for name, text in headers.items():
+            (folder / name).write_text(text)
+
+    return cached("launch-headers", list(headers.values()), write)
+
+
+def entry_point(kernel: str) -> str:
+    """What the header calls. It belongs at the end of the source that defines the kernel."""
+    return _ENTRY.format(kernel=kernel)

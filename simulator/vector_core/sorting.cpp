@@ -1,0 +1,99 @@
+// Sort32 and MrgSort. Among equal scores the earlier record stays first.
+#include <string.h>
+
+#include "ascendc/float16.h"
+#include "ascendc/sort.h"
+#include "walk.h"
+
+namespace devval_sim {
+namespace {
+
+constexpr uint32_t kRunLength = 32;
+constexpr uint32_t kLists = AscendC::MRG_SORT_ELEMENT_LEN;
+
+struct Record {
+    uint32_t score;
+    uint32_t index;
+};
+
+float score_of(const Record& record, Element element) {
+    return element == Element::kHalf ? HalfFormat::decode(record.score) : float_from(record.score);
+}
+
+}  // namespace
+
+void sort_runs(const Instruction& instruction) {
+    const Call call = instruction.call;
+    const Element element = instruction.first.element;
+    const int64_t runs = instruction.extent.repeats;
+    if (!check_type(call, instruction.rule, element) ||
+        !check_limit(call, "the number of repeats", runs, 0, 255))
+        return;
+    const uint32_t bytes = size_of(element);
+    const View scores = instruction.first.view;
+    const View indices = instruction.second.view;
+    const View destination = instruction.destination.view;
+    Footprint footprint(call);
+    footprint.add(Footprint::kRead, "scores", scores, runs * kRunLength * bytes);
+    footprint.add(Footprint::kRead, "indices", indices, runs * kRunLength * sizeof(uint32_t));
+    footprint.add(Footprint::kWrite, "destination", destination, runs * kRunLength * sizeof(Record));
+    footprint.submit([=](uint8_t* ub) {
+        for (uint32_t first = 0; first < runs * kRunLength; first += kRunLength) {
+            Record run[kRunLength];
+            for (uint32_t count = 0; count < kRunLength; ++count) {
+                Record record{0, reinterpret_cast<const uint32_t*>(ub + indices.address)[first + count]};
+                memcpy(&record.score, ub + scores.address + (first + count) * bytes, bytes);
+                uint32_t place = count;
+                for (; place > 0 && score_of(run[place - 1], element) < score_of(record, element); --place)
+                    run[place] = run[place - 1];
+                run[place] = record;
+            }
+            memcpy(ub + destination.address + first * sizeof(Record), run, sizeof(run));
+        }
+    });
+}
+
+void merge_runs(Call call, Element score, View destination, const View* lists,
+                const AscendC::MrgSort4Info& info) {
+    if (!check_type(call, rules::kFloating, score)) return;
+    if (info.validBit != 0b11 && info.validBit != 0b111 && info.validBit != 0b1111) {
+        report(error(Kind::kHardwareLimit, call), "MrgSort: validBit is %d, but the chip takes 3, 7 or 15",
+               info.validBit);
+        return;
+    }
+    uint32_t starts[kLists];
+    uint32_t lengths[kLists];
+    uint32_t total = 0;
+    for (uint32_t list = 0; list < kLists; ++list) {
+        starts[list] = lists[list].address;
+        lengths[list] = info.validBit >> list & 1 ? info.elementLengths[list] : 0;
+        total += lengths[list];
+    }
+    const uint32_t stride = total * sizeof(Record);
+    Footprint footprint(call);
+    for (uint32_t list = 0; list < kLists; ++list) {
+        footprint.add(Footprint::kRead, "source", lists[list], lengths[list] * sizeof(Record),
+                      info.repeatTimes, stride, sizeof(Record));
+    }
+    footprint.add(Footprint::kWrite, "destination", destination, stride, info.repeatTimes, stride);
+    footprint.submit([=](uint8_t* ub) {
+        for (uint32_t repeat = 0; repeat < info.repeatTimes; ++repeat) {
+            uint32_t taken[kLists] = {};
+            const auto head = [&](uint32_t list) {
+                return reinterpret_cast<const Record*>(ub + starts[list] + repeat * stride)[taken[list]];
+            };
+            for (uint32_t written = 0; written < total; ++written) {
+                uint32_t best = kLists;
+                for (uint32_t list = 0; list < kLists; ++list) {
+                    if (taken[list] < lengths[list] &&
+                        (best == kLists || score_of(head(list), score) > score_of(head(best), score)))
+                        best = list;
+                }
+                reinterpret_cast<Record*>(ub + destination.address + repeat * stride)[written] = head(best);
+                if (++taken[best] == lengths[best] && info.ifExhaustedSuspension) break;
+            }
+        }
+    });
+}
+
+}  // namespace devval_sim

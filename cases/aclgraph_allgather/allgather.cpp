@@ -2,6 +2,7 @@
 #include "adder.h"
 #include "mover.h"
 #include "staging.h"
+#include "utils/prof/shmemi_prof.h"
 
 namespace {
 
@@ -9,6 +10,10 @@ namespace {
 constexpr int64_t kLargeBytes = 2 * 1024 * 1024;
 
 constexpr int32_t kAddCores = 8;
+
+// Numbers of the spans in SHMEM's cycle profile.
+constexpr int32_t kSendSpan = 0;
+constexpr int32_t kReceiveSpan = 1;
 
 __aicore__ inline void send(const kit::Lane& lane, int64_t turn, kit::Mover& mover, GM_ADDR input) {
     const kit::Slot slot = lane.slot(turn);
@@ -50,10 +55,14 @@ extern "C" [[bisheng::core_ratio(0, 1)]] __global__ __aicore__ void allgather_ke
     kit::Mover mover(pipe, layout.piece_bytes);
     for (int64_t turn = 0; turn < lane.chunk_count(); ++turn) {
         if (sends) {
+            SHMEMI_PROF_START(kSendSpan);
             send(lane, turn, mover, input);
+            SHMEMI_PROF_END(kSendSpan);
         }
         if (receives) {
+            SHMEMI_PROF_START(kReceiveSpan);
             receive(lane, turn, mover, output, bytes);
+            SHMEMI_PROF_END(kReceiveSpan);
         }
     }
 }

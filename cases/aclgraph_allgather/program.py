@@ -1,7 +1,7 @@
 """One graph: c = a + b; a = c; output = allGather(a) + allGather(b). a and b start equal."""
 
+from devval import PE, Step
 from devval.cases import kit
-from devval.rank_runtime.pe import PE, Step
 
 
 def build(pe: PE) -> Step:

@@ -1,7 +1,7 @@
 """allReduce in one shot (each PE sums everything) or two (each sums a part, and all gather the parts)."""
 
+from devval import PE, Step
 from devval.cases import kit
-from devval.rank_runtime.pe import PE, Step
 
 
 def build(pe: PE) -> Step:

@@ -1,7 +1,7 @@
 """Each PE stages its rows, and fetches the row meant for it from each peer."""
 
+from devval import PE, Step
 from devval.cases import kit
-from devval.rank_runtime.pe import PE, Step
 
 
 def build(pe: PE) -> Step:

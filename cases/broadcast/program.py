@@ -1,7 +1,7 @@
 """The root stages its input in chunks, and every PE fetches them."""
 
+from devval import PE, Step
 from devval.cases import kit
-from devval.rank_runtime.pe import PE, Step
 
 
 def build(pe: PE) -> Step:

@@ -1,7 +1,7 @@
 """A mixture-of-experts layer. Token counts and routes are read on the device, so one graph serves all."""
 
+from devval import PE, Step
 from devval.cases import kit
-from devval.rank_runtime.pe import PE, Step
 
 
 def build(pe: PE) -> Step:

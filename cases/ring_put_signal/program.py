@@ -1,7 +1,7 @@
 """Each PE pushes a block to its right neighbour, and then forwards what came from the left."""
 
+from devval import PE, Step
 from devval.cases import kit
-from devval.rank_runtime.pe import PE, Step
 
 
 def build(pe: PE) -> Step:

@@ -66,7 +66,7 @@ class Nvcc:
                 scratch = folder / "scratch" / str(index)
                 scratch.mkdir(parents=True)
                 objects.append(scratch / "unit.o")
-                keeping = ["-keep", "-keep-dir", scratch, "-MD", "-MF", scratch / "unit.d"]
+                keeping: list[str | Path] = ["-keep", "-keep-dir", scratch, "-MD", "-MF", scratch / "unit.d"]
                 self._run([*flags, *keeping, "-c", source, "-o", objects[-1]])
                 read += read_depfile(scratch / "unit.d")
             finish(folder, objects)

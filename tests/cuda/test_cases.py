@@ -122,3 +122,15 @@ def test_random_views_of_as_strided(tmp_path):
     declared = json.loads((case / "case.json").read_text())
     (case / "case.json").write_text(json.dumps(declared | {"configs": configs}))
     assert len(on_gpu(case).runs) == 40
+
+
+@pytest.mark.parametrize("variant", ["fused", "unfused"])
+@pytest.mark.parametrize(
+    ("case", "dtype"),
+    [
+        ("isinf_maskedfill_fusion", "float16"),
+        *(("softmax", name) for name in ("float32", "float16", "bfloat16")),
+    ],
+)
+def test_the_fusion_cases_at_every_shape(case, dtype, variant):
+    assert len(on_gpu(case, "--variant", variant, "--dtype", dtype, "--loops", 2).runs) >= 3

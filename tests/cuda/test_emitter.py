@@ -184,11 +184,9 @@ LONG_SHAPES = [(1, 1, 600_000), (3, 1, 200_001), (40_000, 1, 24), (1, 50_001, 3)
 
 
 def test_the_source_builds_and_tiling_spreads_a_long_row_over_the_cores(nvcc, tmp_path):
-    x = load(0, "float16", (A, C))
+    x = load(0, "float64", (A, C))
     turned = load(1, "int8", (C, B))
-    module = GraphModule(
-        graph_of(Node("softmax", "float16", x.axes, (x,), over=(C,)), (turned * 3, (B, C))), tmp_path
-    )
+    module = GraphModule(graph_of(x - reduce("reduce_max", x, (C,)), (turned * 3, (B, C))), tmp_path)
     assert module.tile({"a": 1000, "b": 1, "c": 8192})[1:] == (0, 1000)
     _, workspace_bytes, blocks = module.tile({"a": 2, "b": 1, "c": 1 << 26})
     assert blocks == 132

@@ -52,3 +52,13 @@ def test_every_pe_reaches_one_timeline_and_sharing_a_gpu_is_said():
     assert sorted((event["pid"], event["args"]["loop"]) for event in gathers) == [
         (pe, loop) for pe in range(2) for loop in range(5, 12) for _ in range(2)
     ]
+
+
+def test_fused_and_unfused_are_compared_kernel_by_kernel():
+    result = devval("run", "isinf_maskedfill_fusion", *TIMED, "--variant", "all", "--shape", 128, 128)
+    assert result.code == 0, result
+    passed = [run for run in result.runs if run["stage_status"] == "passed"]
+    counts = {run["variant"]: run["performance"]["actual"]["kernel_count"] for run in passed}
+    assert counts == {"fused": 1, "unfused": 3}
+    assert [len(step["samples"]) for step in passed[1]["steps"]] == [7, 7, 7]
+    assert "passed" in [comparison["stage_status"] for comparison in result.report["comparisons"]]

@@ -4,7 +4,7 @@
 
 namespace {
 
-constexpr uint32_t kThreads = 256;
+constexpr uint32_t kThreads = 512;
 
 // From this many outputs on, the GPU is full, and each thread keeps several loads in flight instead.
 constexpr uint32_t kLargeLength = 1 << 19;

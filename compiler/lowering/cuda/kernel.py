@@ -41,6 +41,16 @@ class Kernel:
         self._values = {node: f"value{number}" for number, node in enumerate(self.nest.nodes)}
         axes = self.nest.parallel + self.nest.reduced
         self._positions = {axis: f"at{number}" for number, axis in enumerate(axes)}
+        self._per_row = {node for node in self.nest.nodes if not set(node.axes) & set(self.nest.reduced)}
+        # How many passes over a row must be over before a node can be computed.
+        self._levels: dict[Node, int] = {}
+        for node in self.nest.nodes:
+            deepest = max((self._levels[source] for source in node.inputs), default=0)
+            self._levels[node] = deepest + (node.op in REDUCTIONS)
+
+    @property
+    def rereads_rows(self) -> bool:
+        return any(level > 0 for node, level in self._levels.items() if node not in self._per_row)
 
     @property
     def buffers(self) -> list[Buffer]:
@@ -57,7 +67,9 @@ class Kernel:
         bounds = f"{MAX_TEAM_THREADS}, 2" if self.nest.reduced else str(BLOCK_THREADS)
         body = self._reducing() if self.nest.reduced else self._elementwise()
         head = f"__global__ void __launch_bounds__({bounds}) {self.name}({', '.join(parameters)})"
-        return "\n".join(["template <bool kAdjacent>", *_block(head, list(body)), ""])
+        return "\n".join(
+            ["template <bool kAdjacent, bool kShortRows = false>", *_block(head, list(body)), ""]
+        )
 
     def _elementwise(self) -> Iterator[str]:
         crossing = self.packing.crossing
@@ -71,22 +83,21 @@ class Kernel:
         yield from map(self._statement, self.nest.nodes)
 
     def _reducing(self) -> Iterator[str]:
-        """One pass over the row for each level of reductions. A later pass recomputes what it needs."""
+        """One pass over the row for each level of reductions. A later pass recomputes what it needs.
+
+        With `kShortRows` the passes are unrolled whole, and the compiler keeps in registers what they share.
+        """
         grid = self.grid
         adjacent = "true" if self.packing.axis in self.nest.reduced else "false"
-        sizes = ", ".join(map(text, (grid.members, grid.block_rows, grid.parts)))
+        sizes = f"{text(grid.members)}, {text(grid.block_rows)}, kShortRows ? 1 : {text(grid.parts)}"
+        yield f"const int64_t trips = kShortRows ? {TRIPS_IN_FLIGHT} : {text(grid.trips)};"
         yield f"const Team<{adjacent}, {MAX_TEAM_THREADS}> team({sizes});"
         # Threads past the end repeat the last row or item, since all must reach the barriers.
         yield f"const bool in_rows = team.row() < static_cast<uint64_t>({text(grid.rows)});"
         if self.nest.parallel:
             yield f"uint64_t row = in_rows ? team.row() : {text(grid.rows - 1)};"
             yield from self._coordinates("row", self.nest.parallel)
-        levels: dict[Node, int] = {}
-        for node in self.nest.nodes:
-            levels[node] = max((levels[source] for source in node.inputs), default=0) + (
-                node.op in REDUCTIONS
-            )
-        per_row = {node for node in self.nest.nodes if not set(node.axes) & set(self.nest.reduced)}
+        levels, per_row = self._levels, self._per_row
         for level in range(max(levels.values()) + 1):
             for node in self.nest.nodes:
                 if node in per_row and levels[node] == level and node.op not in REDUCTIONS:
@@ -96,16 +107,16 @@ class Kernel:
             ]
             stores = [node for node in self.nest.stores if node not in per_row and levels[node] == level]
             if reductions or stores:
-                yield from self._pass(reductions, stores, per_row)
+                yield from self._pass(reductions, stores)
 
-    def _pass(self, reductions: Sequence[Node], stores: Sequence[Node], per_row: set[Node]) -> Iterator[str]:
+    def _pass(self, reductions: Sequence[Node], stores: Sequence[Node]) -> Iterator[str]:
         length = self.packing.count(self.nest.reduced)
         body = [
             f"const bool counts = in_rows && team.item(trip) < static_cast<uint64_t>({text(length)});",
             f"uint64_t item = counts ? team.item(trip) : {text(length - 1)};",
             *self._coordinates("item", self.nest.reduced),
         ]
-        needed = in_order([*(node.inputs[0] for node in reductions), *stores], set(per_row))
+        needed = in_order([*(node.inputs[0] for node in reductions), *stores], set(self._per_row))
         body += [self._statement(node, "if (counts) ") for node in needed]
         for node in reductions:
             start = f"each_lane<{self.packing.width}>([](int) {{ return {_identity(node)}; }})"
@@ -113,7 +124,7 @@ class Kernel:
             term = self._as(node.inputs[0], total_dtype(node))
             body.append(f"accumulate({_folder(node)}, {self._values[node]}_totals, {term}, lanes, counts);")
         yield f"#pragma unroll {TRIPS_IN_FLIGHT}"
-        yield from _block(f"for (int64_t trip = 0; trip < {text(self.grid.trips)}; ++trip)", body)
+        yield from _block("for (int64_t trip = 0; trip < trips; ++trip)", body)
         for node in reductions:
             totals = f"{self._values[node]}_totals"
             if self.packing.axis in self.nest.reduced:

@@ -1,10 +1,10 @@
 """A graph's kernels, their launches and the tiling function, as source that needs no header of devval's."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from devval.compiler.lowering import abi_source
-from devval.compiler.lowering.cuda.geometry import Fields, choose_packing, exceeds, plan_grid
+from devval.compiler.lowering.cuda.geometry import TRIPS_IN_FLIGHT, Fields, choose_packing, exceeds, plan_grid
 from devval.compiler.lowering.cuda.kernel import Kernel, text, total_dtype
 from devval.compiler.lowering.emitter import Sources, Target
 from devval.compiler.lowering.graph import REDUCTIONS, Buffer, Graph
@@ -58,6 +58,18 @@ def _launch(kernel: Kernel, scratch: Mapping[Buffer, Size]) -> Iterator[str]:
             f"static_cast<char*>(workspace) + {text(scratch[buffer])}" if buffer in scratch else str(buffer)
         )
 
+    grid = kernel.grid
+    arguments = [
+        *map(address, kernel.buffers),
+        *(["static_cast<char*>(workspace)"] if kernel.nest.reduced else []),
+    ]
+    shape = ", ".join(map(text, (grid.blocks, grid.parts, grid.members * grid.block_rows)))
+    yield f"if (!launch({_instance(kernel, address)},"
+    yield f"            {shape}, stream, {', '.join(arguments)}, tiling)) return 1;"
+
+
+def _instance(kernel: Kernel, address: Callable[[Buffer], str]) -> str:
+    """The expression that picks the fastest form of the kernel that the sizes and addresses allow."""
     grid, packing = kernel.grid, kernel.packing
     multiples = [packing.axis.size] if packing.axis else []
     for node in packing.contiguous:
@@ -70,11 +82,8 @@ def _launch(kernel: Kernel, scratch: Mapping[Buffer, Size]) -> Iterator[str]:
             f"is_aligned({address(node.memory.buffer)}, {packing.width * ITEM_BYTES[node.dtype]})"
             for node in packing.contiguous
         )
-        chosen = f"{' && '.join(tests)} ? {kernel.name}<true> : {chosen}"
-    arguments = [
-        *map(address, kernel.buffers),
-        *(["static_cast<char*>(workspace)"] if kernel.nest.reduced else []),
-    ]
-    shape = ", ".join(map(text, (grid.blocks, grid.parts, grid.members * grid.block_rows)))
-    yield f"if (!launch({chosen},"
-    yield f"            {shape}, stream, {', '.join(arguments)}, tiling)) return 1;"
+        adjacent = f"{kernel.name}<true>"
+        if kernel.rereads_rows and grid.trips.constant is None:
+            adjacent = f"({text(grid.trips)} <= {TRIPS_IN_FLIGHT} ? {kernel.name}<true, true> : {adjacent})"
+        chosen = f"{' && '.join(tests)} ? {adjacent} : {chosen}"
+    return chosen

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import re
 import sys
 from ctypes import (
     CFUNCTYPE,
@@ -30,7 +31,10 @@ KIND_MEMCPY, KIND_MEMSET, KIND_CONCURRENT_KERNEL = 1, 2, 10
 _KINDS = {KIND_MEMCPY: "memcpy", KIND_MEMSET: "memset", KIND_CONCURRENT_KERNEL: "kernel"}
 _NO_MORE_RECORDS = 12
 _FLUSH_FORCED = 1
-_WHEEL_FOLDERS = ("nvidia/cu*/lib",)
+_WHEEL_FOLDERS = "nvidia/cu*/lib"
+# In a graph, the driver makes small copies and fills with kernels of its own. Counted as the step's, they
+# would make a replay look longer than the same step launched eagerly.
+_DRIVER_KERNEL = re.compile(r"mem(cpy|set)(8|16|32|64|128)(_pre|_post)?")
 
 _Request = CFUNCTYPE(None, POINTER(c_void_p), POINTER(c_size_t), POINTER(c_size_t))
 _Complete = CFUNCTYPE(None, c_void_p, c_uint32, c_void_p, c_size_t, c_size_t)
@@ -138,7 +142,7 @@ class Recorder:
 def recorder(runtime_major: int) -> Recorder:
     """From the CUPTI that is loaded or on the library path, else the toolkit's, else that of a wheel."""
     name = f"libcupti.so.{runtime_major}"
-    wheels = [folder for top in sys.path for pattern in _WHEEL_FOLDERS for folder in Path(top).glob(pattern)]
+    wheels = [folder for top in sys.path for folder in Path(top).glob(_WHEEL_FOLDERS)]
     for candidate in [name, *(str(folder / name) for folder in (*library_folders(find_nvcc()), *wheels))]:
         try:
             return Recorder(ctypes.CDLL(candidate))
@@ -161,7 +165,7 @@ def _task(address: int, loop: int | None) -> Task:
     return Task(
         name=name,
         kind=_KINDS[record.kind],
-        role="other" if blocks is None else "kernel",
+        role="other" if blocks is None or _DRIVER_KERNEL.fullmatch(name) else "kernel",
         duration_us=(record.end - record.start) / 1000,
         start_ns=record.start,
         device=record.deviceId,

@@ -64,6 +64,11 @@ inline const gert::Shape& EnsureNotScalar(const gert::Shape& shape) {
 }
 
 inline bool IsUnknownRank(const gert::Shape& shape) { return shape == gert::Shape{ge::UNKNOWN_DIM_NUM}; }
+
+inline bool IsUnknownShape(const gert::Shape& shape) {
+    return std::count(&shape[0], &shape[0] + shape.GetDimNum(), ge::UNKNOWN_DIM) > 0;
+}
+
 inline void SetUnknownRank(gert::Shape& shape) { shape = {ge::UNKNOWN_DIM_NUM}; }
 
 inline ge::graphStatus InferShape4Elewise(gert::InferShapeContext* context) {
@@ -74,26 +79,44 @@ inline ge::graphStatus InferShape4Elewise(gert::InferShapeContext* context) {
     return ge::GRAPH_SUCCESS;
 }
 
-// Broadcasts the first `input_count` inputs against each other, as NumPy does.
-inline ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context, size_t input_count = 2) {
+// As NumPy broadcasts; false if the shapes disagree.
+inline bool BroadcastShape(const std::vector<const gert::Shape*>& shapes, gert::Shape* output) {
     std::vector<int64_t> from_last;
-    for (size_t index = 0; index < input_count; ++index) {
-        const gert::Shape* shape = context->GetInputShape(index);
-        OP_CHECK_NULL_WITH_CONTEXT(context, shape);
+    for (const gert::Shape* shape : shapes) {
+        if (shape == nullptr || output == nullptr) {
+            return false;
+        }
         from_last.resize(std::max(from_last.size(), shape->GetDimNum()), 1);
         for (size_t axis = 0; axis < shape->GetDimNum(); ++axis) {
             const int64_t length = (*shape)[shape->GetDimNum() - 1 - axis];
-            OP_LOGE_IF(length != 1 && from_last[axis] != 1 && length != from_last[axis], ge::GRAPH_FAILED,
-                       context, "input %zu of shape %s cannot be broadcast", index, ToString(*shape).c_str());
+            if (length != 1 && from_last[axis] != 1 && length != from_last[axis]) {
+                return false;
+            }
             from_last[axis] = length != 1 ? length : from_last[axis];
         }
     }
-    gert::Shape* output = context->GetOutputShape(0);
-    OP_CHECK_NULL_WITH_CONTEXT(context, output);
     output->SetScalar();
     std::for_each(from_last.rbegin(), from_last.rend(),
                   [output](int64_t length) { output->AppendDim(length); });
+    return true;
+}
+
+inline bool BroadcastShape(const gert::Shape* first, const gert::Shape* second, gert::Shape* output) {
+    return BroadcastShape({first, second}, output);
+}
+
+inline ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context, size_t input_count) {
+    std::vector<const gert::Shape*> shapes;
+    for (size_t index = 0; index < input_count; ++index) {
+        shapes.push_back(context->GetInputShape(index));
+    }
+    OP_LOGE_IF(!BroadcastShape(shapes, context->GetOutputShape(0)), ge::GRAPH_FAILED, context,
+               "the inputs cannot be broadcast");
     return ge::GRAPH_SUCCESS;
+}
+
+inline ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context) {
+    return InferShape4Broadcast(context, 2);
 }
 
 }  // namespace Ops::Base

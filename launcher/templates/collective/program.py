@@ -1,6 +1,6 @@
 """The host's side: `build` runs once on each PE, and its step is captured once and replayed in every loop."""
 
-from devval.rank_runtime.pe import PE, Step
+from devval import PE, Step
 
 # A signal writes back a whole cache line, so each flag has one to itself.
 FLAG_BYTES = 64

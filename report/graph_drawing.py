@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import PurePath
 from typing import Any
 
-from devval.report.graph_dump import Function, Operation, RawTensor, Tensor
+from devval.report.graph_dump import Function, Operation, RawTensor, Stage, Tensor
 from devval.report.graph_layout import lay_out
 from devval.report.text import columns, printable
 
@@ -55,11 +55,9 @@ def draw(function: Function, block_names: dict[str, str]) -> dict[str, Any]:
     operations = _within_limit(function.operations)
     boxes = [_operation_box(operation, block_names) for operation in operations]
     edges = _connect(function, operations, boxes)
-    drawn = sorted({index for edge in edges for index in edge})
-    if not drawn:
-        # With no operands at all, program order is the only structure that there is.
-        drawn = list(range(len(boxes)))
-        edges = [(index, index + 1) for index in drawn[:-1]]
+    # A block's syncs have no operands. Their place is in the list of operations, not adrift in the drawing.
+    connected = {index for edge in edges for index in edge}
+    drawn = sorted(connected) if function.graphtype == Stage.BLOCK and edges else range(len(boxes))
     numbers = {index: number for number, index in enumerate(drawn)}
     sizes = tuple(_size(boxes[index]) for index in drawn)
     layout = lay_out(sizes, tuple((numbers[tail], numbers[head]) for tail, head in edges))

@@ -37,8 +37,9 @@ def write_graph_page(dump_dir: Path, target: Path) -> None:
         )
     swimlane = dump.swimlane()
     data = {"views": views, "swimlane": swimlane and read_lanes(swimlane)}
+    title = views[0]["graphs"][0]["name"].removeprefix("TENSOR_") or dump_dir.resolve().name
     scripts = ["axis.js", "lanes.js", "diagram.js"]
-    write_page("graph", target, scripts, data, title=dump_dir.resolve().name)
+    write_page("graph", target, scripts, data, title=title)
 
 
 def _view(

@@ -203,6 +203,14 @@ def test_a_call_and_a_task_open_their_block(browser, tmp_path):
     assert texts(browser, "#operations li") == ["COPY_IN", "SYNC_SRC", "EXP"]
 
 
+def test_independent_calls_get_no_arrows(browser, tmp_path):
+    calls = {"graphtype": 2, "operations": [{"opmagic": index, "opcode": "CALL"} for index in range(3)]}
+    (tmp_path / "program.json").write_text(json.dumps({"functions": [calls]}))
+    write_graph_page(tmp_path, tmp_path / "graph.html")
+    browser.get((tmp_path / "graph.html").as_uri())
+    assert (texts(browser, ".box"), find(browser, ".edge")) == (["CALL"] * 3, [])
+
+
 def test_a_huge_graph_says_how_much_of_it_is_drawn(browser, tmp_path):
     (tmp_path / "program.json").write_text(json.dumps({"functions": [function(1, ["EXP"] * 5000)]}))
     write_graph_page(tmp_path, tmp_path / "graph.html")

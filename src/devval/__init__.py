@@ -10,6 +10,8 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from devval.compiler.tiling.builder import ContextBuilder, OpTilingRegistry
+    from devval.compiler.tiling.errors import TilingError
+    from devval.compiler.tiling.result import Tiling
     from devval.contracts.errors import DevvalError
     from devval.contracts.findings import Finding
     from devval.contracts.options import Options
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "compiler.tiling.builder": ("ContextBuilder", "OpTilingRegistry"),
+    "compiler.tiling.errors": ("TilingError",),
+    "compiler.tiling.result": ("Tiling",),
     "contracts.errors": ("DevvalError",),
     "contracts.findings": ("Finding",),
     "contracts.options": ("Options",),
@@ -43,6 +47,8 @@ __all__ = [
     "Step",
     "Stream",
     "Tensor",
+    "Tiling",
+    "TilingError",
     "run",
 ]
 

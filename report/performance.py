@@ -50,7 +50,7 @@ def describe_performance(
     if run.metric == DEVICE_DURATION:
         chosen = kernel if executions else _timing(DEVICE_DURATION, "us", EXPORT_UNAVAILABLE, {})
 
-    actual = flags | _identity(run, report) | chosen | {"metrics": {WALL_CLOCK: wall}}
+    actual: Section = flags | _identity(run, report) | chosen | {"metrics": {WALL_CLOCK: wall}}
     if executions:
         actual["metrics"][kernel["metric"]] = kernel
         kernels = {pe: own.kernels for pe, own in executions.items()}

@@ -131,8 +131,9 @@ class Bisheng:
             vendor = self.cann.root.resolve()
             return [path for path in read if not path.resolve().is_relative_to(vendor)]
 
-        identity = [program_identity(self.compiler), Path(__file__).resolve(), repr(self), name, str(shared)]
-        return cached("bisheng", [*identity, *options, *sources], build, search=request.include)
+        identity = [program_identity(self.compiler), repr(self), name, str(shared)]
+        files = [Path(__file__).resolve(), *sources]
+        return cached("bisheng", [*identity, *options, *files], build, search=request.include)
 
     def _link_flags(self, read: Sequence[Path], *, shared: bool) -> list[str]:
         flags = [

@@ -2,16 +2,16 @@
 
 import json
 import random
-import sys
 from pathlib import Path
 
-import psutil
 import pytest
 
+from devval.rank_runtime.backends.ascend.msprof import VERSIONED_SQLITE, locate_sqlite
 from support.cann import StandIn
 from support.cli import BIN, devval
-from support.jobs import Job, launch_words, wait_until
+from support.jobs import Job, launch_words
 from support.probes import probe_case
+from support.usage import watch_peak_megabytes
 
 DEVICE_TIME = ("--metric", "device_kernel_duration", "--warmup", 1, "--repeat", 3)
 STEP_KERNELS = 3
@@ -97,8 +97,6 @@ def test_device_time_comes_from_msprof(profile, tmp_path):
 
 def sqlite_folder(tmp_path):
     """As on a machine without the development package, it has the versioned name only."""
-    from devval.rank_runtime.backends.ascend.msprof import VERSIONED_SQLITE, locate_sqlite
-
     (tmp_path / "sqlite").mkdir()
     (tmp_path / "sqlite" / VERSIONED_SQLITE).symlink_to(locate_sqlite(VERSIONED_SQLITE))
     return tmp_path / "sqlite"
@@ -155,14 +153,8 @@ def test_100_megabytes_from_8_ranks_arrive_whole_in_bounded_memory(cann, tmp_pat
     raw_bytes, rows = 12_400_000, 2000
     words, _ = launch_words(launcher, 8)
     variables = cann.variables(STAND_IN_RAW_BYTES=raw_bytes, STAND_IN_EXTRA_ROWS=rows)
-    peaks = {}
     with Job([*words, probe_case(tmp_path), *DEVICE_TIME], tmp_path, variables) as job:
-
-        def ended():
-            peaks.update(peak_megabytes(job.process.pid))
-            return job.process.poll() is not None
-
-        wait_until(ended, 400)
+        peak = watch_peak_megabytes(job.process)
         result = job.finish()
 
     assert result.code == 0, result
@@ -172,20 +164,7 @@ def test_100_megabytes_from_8_ranks_arrive_whole_in_bounded_memory(cann, tmp_pat
         (raw,) = gathered.glob(f"pe{pe}/PROF_*/counters.data")
         assert raw.read_bytes() == random.Random(str(pe)).randbytes(raw_bytes)
     assert sum(event["name"] == "EVENT_RECORD" for event in events_of(result, "X")) == 8 * rows
-    assert 0 < max(peaks.values()) < 300
-
-
-def peak_megabytes(pid):
-    """Of the launcher and of every rank that it has started, compilers aside."""
-    peaks = {}
-    try:
-        for process in [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]:
-            if process.exe() == str(Path(sys.executable).resolve()):
-                status = Path(f"/proc/{process.pid}/status").read_text()
-                peaks[process.pid] = int(status.partition("VmHWM:")[2].split()[0]) / 1000
-    except (psutil.Error, OSError, IndexError):
-        pass
-    return peaks
+    assert 0 < peak < 300
 
 
 @pytest.fixture(scope="module")

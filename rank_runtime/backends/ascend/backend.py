@@ -166,7 +166,7 @@ def _toolchain(seat: Seat) -> "Bisheng":
         compiler=compiler,
         arch=seat.run.profile.chip.arch,
         cann=Package(cann.home, tuple(cann.include_folders()), cann.lib),
-        shmem=shmem and Package(shmem.root, tuple(shmem.include_folders()), shmem.lib),
+        shmem=Package(shmem.root, tuple(shmem.include_folders()), shmem.lib) if shmem else None,
         debug=seat.run.gdb is not None,
         sanitize=seat.run.kind == "program" and seat.run.tool == "mssanitizer",
     )

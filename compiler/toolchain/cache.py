@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from devval.compiler.toolchain.inputs import HOME_MARK, Inputs, content_digest, portable
+from devval.compiler.toolchain.inputs import Inputs, content_digest, portable
 from devval.contracts.errors import BuildError, CapabilityError
 
 KeyPart = str | bytes | Path
@@ -68,7 +68,7 @@ def cached(
 def files_read(entry: Path, home: Path | None = None) -> list[Path]:
     """The files that an entry depends on, for a build that uses the entry and so depends on them too."""
     record = json.loads((entry / RECORD).read_bytes())
-    return [Path(name.replace(HOME_MARK, str(home))) for name in record["inputs"]["files"]]
+    return Inputs(**record["inputs"]).paths(home)
 
 
 def program_identity(program: str | Path) -> str:
@@ -152,7 +152,7 @@ def _fill(shelf: Path, build: Builder, search: Sequence[Path], home: Path | None
         try:
             read = [path for path in build(entry) or () if not path.is_relative_to(entry)]
             inputs = Inputs.survey(read, search, home)
-            if inputs == previous or all(path.stat().st_ctime_ns <= started for path in read):
+            if inputs == previous or all(_is_older(path, started) for path in inputs.paths(home)):
                 _commit(entry, inputs)
                 return entry
         except BaseException:
@@ -160,6 +160,10 @@ def _fill(shelf: Path, build: Builder, search: Sequence[Path], home: Path | None
             raise
         previous = inputs
     raise BuildError("the headers kept changing while they were being built; run again")
+
+
+def _is_older(path: Path, moment_ns: int) -> bool:
+    return path.exists() and path.stat().st_ctime_ns <= moment_ns
 
 
 def _commit(entry: Path, inputs: Inputs) -> None:

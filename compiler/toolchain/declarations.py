@@ -169,6 +169,8 @@ class _Reader:
 
     def _parameter(self, item: Sequence[Token], fallback_name: str) -> Parameter:
         words = [token.text for token in item]
+        while words[:2] == ["[", "["] and "]" in words:
+            words = words[words.index("]") + 2 :]
         words = words[: words.index("=")] if "=" in words else words
         stop = next((at for at, word in enumerate(words) if word in ("[", ")")), len(words))
         last = words[stop - 1] if stop else ""

@@ -68,6 +68,9 @@ class Inputs:
             absent=sorted(portable(path, home) for path in missing if not Path(path).exists()),
         )
 
+    def paths(self, home: Path | None) -> list[Path]:
+        return [Path(name.replace(HOME_MARK, str(home))) for name in self.files]
+
     def unchanged(self, home: Path | None) -> bool:
         here = str(home)
         return all(

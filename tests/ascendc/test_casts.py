@@ -166,8 +166,10 @@ FROM_DOUBLE = snippets.add(
     "for (uint32_t i = 0; i < n; ++i) out.SetValue(i, half(x.GetValue(i)))", "double", "half"
 )
 ARITHMETIC = snippets.add(
-    """half a = x(0), one = 1; a += one; out(0) = a + one; out(1) = 3 * -x(1) / 2; out(2) = x(0) + 1.0f + 1.0f;
-    out(3) = x(1) < x(0) && x(1) != 0; out(4) = sizeof(a + 1) + sizeof(a + 1.0f); out(5) = half(bfloat16_t(x(2)))""",
+    """half a = x(0), one = 1; a += one; out(0) = a + one; out(1) = 3 * -x(1) / 2;
+    out(2) = x(0) + 1.0f + 1.0f;
+    out(3) = x(1) < x(0) && x(1) != 0; out(4) = sizeof(a + 1) + sizeof(a + 1.0f);
+    out(5) = half(bfloat16_t(x(2)))""",
     "half",
 )
 DEQUANTISED = snippets.add(

@@ -1,4 +1,4 @@
-"""Each rule of the chip, broken and kept. The same code runs twice: `n` is the first value, then the second."""
+"""Each rule of the chip, broken and kept. The same code runs twice, with a bad and a good `n`."""
 
 import pytest
 
@@ -24,7 +24,8 @@ RULES = [
         "at most 64 buffers",
     ),
     (
-        "TBufPool<TPosition::VECCALC> pool; TBuf<> part; pipe.InitBufPool(pool, 64); pool.InitBuffer(part, n)",
+        "TBufPool<TPosition::VECCALC> pool; TBuf<> part; pipe.InitBufPool(pool, 64); "
+        "pool.InitBuffer(part, n)",
         65,
         64,
         "hardware_limit",
@@ -32,7 +33,8 @@ RULES = [
     ),
     ("if (n) { TPipe second; }", 1, 0, "hardware_limit", "another TPipe"),
     (
-        "TBuf<> more; pipe.InitBuffer(more, n); Select(out, scratch, x, 1, SELMODE::VSEL_TENSOR_SCALAR_MODE, 0)",
+        "TBuf<> more; pipe.InitBuffer(more, n); "
+        "Select(out, scratch, x, 1, SELMODE::VSEL_TENSOR_SCALAR_MODE, 0)",
         FREE_UB,
         FREE_UB - 8192,
         "hardware_limit",
@@ -42,7 +44,8 @@ RULES = [
     ("DataCopy(out[n], x_gm, 8)", 1, 8, "misaligned", "destination starts"),
     ("DataCopyPad(out_gm, x[n], {1, 4, 0, 0, 0})", 1, 8, "misaligned", "source starts"),
     (
-        "GlobalTensor<float> odd; odd.SetGlobalBuffer((float*)((char*)x_gm.GetPhyAddr() + n)); DataCopy(out, odd, 8)",
+        "GlobalTensor<float> odd; odd.SetGlobalBuffer((float*)((char*)x_gm.GetPhyAddr() + n)); "
+        "DataCopy(out, odd, 8)",
         2,
         4,
         "misaligned",
@@ -102,7 +105,8 @@ RULES = [
         "no Cast from float to int8_t",
     ),
     (
-        "if (!n) SetDeqScale(half(1)); Cast(out.ReinterpretCast<half>(), x.ReinterpretCast<int32_t>(), RoundMode::CAST_NONE, 8)",
+        "if (!n) SetDeqScale(half(1)); "
+        "Cast(out.ReinterpretCast<half>(), x.ReinterpretCast<int32_t>(), RoundMode::CAST_NONE, 8)",
         1,
         0,
         "hardware_limit",
@@ -144,8 +148,8 @@ RULES = [
     (QUEUE + "while (n--) queue.FreeTensor(tile)", 2, 1, "use_after_free", "already been freed"),
     (QUEUE + "queue.EnQue(n ? x : tile)", 1, 0, "pipe_sync", "does not come from this queue"),
     (
-        QUEUE
-        + "DataCopy(tile, x_gm, 16); if (n) { queue.EnQue(tile); tile = queue.DeQue<float>(); } Abs(out, tile, 16)",
+        QUEUE + "DataCopy(tile, x_gm, 16); if (n) { queue.EnQue(tile); tile = queue.DeQue<float>(); "
+        "} Abs(out, tile, 16)",
         0,
         1,
         "pipe_sync",

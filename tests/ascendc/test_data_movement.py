@@ -43,7 +43,8 @@ COPIES = [
 PIPELINE = """TQue<TPosition::VECIN, 2> inbound; TQue<TPosition::VECOUT, 1> outbound;
     pipe.InitBuffer(inbound, 2, 256); pipe.InitBuffer(outbound, 2, 256);
     for (uint32_t at = 0; at < 2048 + 64; at += 64) {
-        if (at < 2048) { auto in = inbound.AllocTensor<float>(); DataCopy(in, x_gm[at], 64); inbound.EnQue(in); }
+        if (at < 2048) { auto in = inbound.AllocTensor<float>(); DataCopy(in, x_gm[at], 64);
+        inbound.EnQue(in); }
         if (at == 0) continue;
         auto in = inbound.DeQue<float>(); auto result = outbound.AllocTensor<float>();
         Muls(result, in, 2, 64); outbound.EnQue(result); inbound.FreeTensor(in);
@@ -75,15 +76,18 @@ QUEUES = [
         RAMP,
     ),
     (
-        """TQue<TPosition::VECIN, 2> queue; pipe.InitBuffer(queue, 2, 20); auto first = queue.AllocTensor<float>();
-        first.SetUserTag(9); queue.EnQue(first); out(0) = queue.GetTensorCountInQue(); out(1) = queue.HasIdleBuffer();
+        """TQue<TPosition::VECIN, 2> queue; pipe.InitBuffer(queue, 2, 20);
+        auto first = queue.AllocTensor<float>();
+        first.SetUserTag(9); queue.EnQue(first); out(0) = queue.GetTensorCountInQue();
+        out(1) = queue.HasIdleBuffer();
         out(2) = queue.VacantInQue(); out(3) = first.GetSize(); out(4) = queue.DeQue<float>().GetUserTag();
         out(5) = queue.HasTensorInQue() + 4""",
         "float",
         [1, 1, 1, 8, 9, 4],
     ),
     (
-        """out(0) = GetTPipePtr()->AllocEventID<HardEvent::V_S>() + 1; out(1) = pipe.FetchEventID(HardEvent::V_S) + 1;
+        """out(0) = GetTPipePtr()->AllocEventID<HardEvent::V_S>() + 1;
+        out(1) = pipe.FetchEventID(HardEvent::V_S) + 1;
         out(2) = pipe.FetchEventID(HardEvent::S_V) + 1; pipe.ReleaseEventID<HardEvent::V_S>(0);
         out(3) = pipe.FetchEventID<HardEvent::V_S>() + 1""",
         "float",
@@ -118,7 +122,8 @@ ACROSS_BLOCKS = [
         SHARES.max(0)[:5],
     ),
     (
-        "DataCopy(shared[32 * block_idx], x, 32); SyncAll(); DataCopy(y, shared[32 * ((block_idx + 1) % 6)], 32); SyncAll();"
+        "DataCopy(shared[32 * block_idx], x, 32); SyncAll(); "
+        "DataCopy(y, shared[32 * ((block_idx + 1) % 6)], 32); SyncAll();"
         "DataCopy(shared[32 * block_idx], y, 32)",
         "float",
         np.roll(SHARES, -1, 0),
@@ -135,7 +140,8 @@ ACROSS_BLOCKS = [
         SHARES.sum(0),
     ),
     (
-        "InitDetermineComputeWorkspace(shared[64], y); for (int round = 0; round < 2; ++round) { WaitPreBlock(shared[64], y);"
+        "InitDetermineComputeWorkspace(shared[64], y); for (int round = 0; round < 2; "
+        "++round) { WaitPreBlock(shared[64], y);"
         "DataCopy(shared, x, 32); NotifyNextBlock(shared[64], y); }",
         "int32_t",
         SHARES[-1],
@@ -156,7 +162,8 @@ def test_blocks_work_together(snippet, expected):
 
 PRINTING = snippets.add(
     r"""AscendC::printf("%d %5.1f %s %x %u%%\n", int64_t{-5000000000}, x.GetValue(1), "text", -1, block_idx);
-    ::printf("plain\n"); const uint32_t shape[] = {2, 2}; DumpTensor(x, 7, 4, ShapeInfo(2, shape)); DumpTensor(x_gm, 8, 1)""",
+    ::printf("plain\n"); const uint32_t shape[] = {2, 2}; DumpTensor(x, 7, 4, ShapeInfo(2, shape));
+    DumpTensor(x_gm, 8, 1)""",
     "half",
 )
 ASSERTING = snippets.add('assert(n < 3, "n is %d", n); out(0) = 1')

@@ -183,7 +183,8 @@ def test_calls_that_change_the_type():
 
 # The call's parameters come from `y`, so that one build serves every example.
 PARAMETERS = """uint64_t bits[] = {y.GetValue(0), y.GetValue(1)}; uint8_t repeats = y.GetValue(2);
-    BinaryRepeatParams strides(y.GetValue(3), y.GetValue(4), y.GetValue(5), y.GetValue(6), y.GetValue(7), y.GetValue(8));"""
+    BinaryRepeatParams strides(y.GetValue(3), y.GetValue(4), y.GetValue(5),
+    y.GetValue(6), y.GetValue(7), y.GetValue(8));"""
 FORMS = {
     "bits": "Sub(out, x, x[4096], bits, repeats, strides)",
     "leading": "Sub(out, x, x[4096], n, repeats, strides)",

@@ -78,7 +78,8 @@ def test_compare_into_the_register():
 
 ORDER = random.permutation(2048)[:320]
 BLOCK = RAMP[:256].reshape(16, 16)
-LISTS = "LocalTensor<{0}> to[16], from[16]; for (int i = 0; i < 16; ++i) {{ to[i] = out[{1}]; from[i] = x[{2}]; }}"
+LISTS = """LocalTensor<{0}> to[16], from[16];
+    for (int i = 0; i < 16; ++i) {{ to[i] = out[{1}]; from[i] = x[{2}]; }}"""
 
 # The code, its element type, what `y` holds, and the result where `x` holds 0, 1, 2 and so on.
 MOVES = [
@@ -170,7 +171,8 @@ def test_moves(snippet, y, expected, options):
 
 SORTS = [
     snippets.add(
-        f"""LocalTensor<{name}> runs(scratch); Sort32(runs, x, y, 4); const uint16_t lengths[] = {{32, 32, 32, 32}};
+        f"""LocalTensor<{name}> runs(scratch); Sort32(runs, x, y, 4);
+        const uint16_t lengths[] = {{32, 32, 32, 32}};
         const uint32_t step = GetSortOffset<{name}>(32);
         MrgSort(out, {{runs, runs[step], runs[2 * step], runs[3 * step]}}, {{lengths, false, 15, 1}})""",
         name,

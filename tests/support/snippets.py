@@ -90,8 +90,8 @@ class Snippets:
         snippet = Snippet(self, len(self._lines) - 1, code, x, y or x, out or x)
         in_ub = "false" if "out_gm" in code else "true"
         self._lines.append(
-            f"struct Snippet{snippet.number} : Operands<{x}, {snippet.y}, {snippet.out}> {{ using Operands::Operands; "
-            f"bool run() {{ {' '.join(code.split())}; return {in_ub}; }} }};"
+            f"struct Snippet{snippet.number} : Operands<{x}, {snippet.y}, {snippet.out}> {{ "
+            f"using Operands::Operands; bool run() {{ {' '.join(code.split())}; return {in_ub}; }} }};"
         )
         return snippet
 

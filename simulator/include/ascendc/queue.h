@@ -20,11 +20,11 @@ DEVVAL_SIM_API UntypedTensor slice_buffer(Call call, AscendC::TPosition position
 DEVVAL_SIM_API View unreserved_ub();
 [[noreturn]] DEVVAL_SIM_API void refuse_full_ub(Call call);
 
-class Allocator;
-
 }  // namespace devval_sim
 
 namespace AscendC {
+
+class TPipeBase;
 
 template <TPosition kFrom, TPosition kTo, int32_t kDepth, auto kMask = 0>
 class TQueBind {
@@ -79,7 +79,7 @@ class TQueBind {
     void FreeAllEvent(Site site = Site::here()) { devval_sim::await_releases(queue_, site); }
 
   private:
-    friend class devval_sim::Allocator;
+    friend class TPipeBase;
 
     template <typename T>
     static LocalTensor<T> tensor(int32_t buffer) {
@@ -132,58 +132,50 @@ class TBuf {
     void FreeTensor(const LocalTensor<T>&) const {}
 
   private:
-    friend class devval_sim::Allocator;
+    friend class TPipeBase;
 
     devval_sim::View place_{1, 1};  // No buffer starts at 1, which marks one that InitBuffer has not seen.
 };
 
-}  // namespace AscendC
-
-namespace devval_sim {
-
 // What TPipe and TBufPool share.
-class Allocator {
+class TPipeBase {
   public:
-    template <AscendC::TPosition kFrom, AscendC::TPosition kTo, int32_t kDepth, auto kMask>
-    bool InitBuffer(AscendC::TQueBind<kFrom, kTo, kDepth, kMask>& queue, uint8_t count, uint32_t bytes,
+    template <TPosition kFrom, TPosition kTo, int32_t kDepth, auto kMask>
+    bool InitBuffer(TQueBind<kFrom, kTo, kDepth, kMask>& queue, uint8_t count, uint32_t bytes,
                     Site site = Site::here()) {
-        init_queue(arena_, queue.queue_, count, bytes, site);
+        devval_sim::init_queue(arena_, queue.queue_, count, bytes, site);
         return true;
     }
 
-    template <AscendC::TPosition kPosition>
-    bool InitBuffer(AscendC::TBuf<kPosition>& buffer, uint32_t bytes, Site site = Site::here()) {
-        buffer.place_ = init_buffer(arena_, bytes, site);
+    template <TPosition kPosition>
+    bool InitBuffer(TBuf<kPosition>& buffer, uint32_t bytes, Site site = Site::here()) {
+        buffer.place_ = devval_sim::init_buffer(arena_, bytes, site);
         return true;
     }
 
-    bool InitBufPool(Allocator& pool, uint32_t bytes, Site site = Site::here()) {
-        const View place = reserve({"InitBufPool", site}, arena_, bytes, nullptr);
+    bool InitBufPool(TPipeBase& pool, uint32_t bytes, Site site = Site::here()) {
+        const devval_sim::View place = devval_sim::reserve({"InitBufPool", site}, arena_, bytes, nullptr);
         pool.arena_ = {place.address, place.address, place.end};
         return true;
     }
 
-    bool InitBufPool(Allocator& pool, uint32_t bytes, const Allocator& shared, Site site = Site::here()) {
-        Allocator same_place;
+    bool InitBufPool(TPipeBase& pool, uint32_t bytes, const TPipeBase& shared, Site site = Site::here()) {
+        TPipeBase same_place;
         same_place.arena_ = {shared.arena_.start, shared.arena_.start, shared.arena_.end};
         return same_place.InitBufPool(pool, bytes, site);
     }
 
   protected:
-    Arena arena_;
+    devval_sim::Arena arena_;
 };
 
-}  // namespace devval_sim
-
-namespace AscendC {
-
 template <TPosition kPosition, uint32_t kBuffers = 4>
-class TBufPool : public devval_sim::Allocator {
+class TBufPool : public TPipeBase {
   public:
     void Reset(Site site = Site::here()) { devval_sim::reset_arena(arena_, site); }
 };
 
-class TPipe : public devval_sim::Allocator {
+class TPipe : public TPipeBase {
   public:
     TPipe(Site site = Site::here()) : site_(site) { Init(site); }
     TPipe(const TPipe&) = delete;

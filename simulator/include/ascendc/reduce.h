@@ -61,11 +61,11 @@ Instruction grouped(Call call, TypeRule rule, const AscendC::LocalTensor<T>& dst
 }
 
 template <typename T>
-Instruction whole(Call call, Extent extent, const AscendC::LocalTensor<T>& dst,
+Instruction whole(Call call, TypeRule rule, Extent extent, const AscendC::LocalTensor<T>& dst,
                   const AscendC::LocalTensor<T>& src, const AscendC::LocalTensor<T>& scratch,
                   int32_t repeat_stride = 8) {
     return {call,
-            rules::kReduction,
+            rule,
             Instruction::kOne,
             extent,
             operand(dst),
@@ -135,32 +135,35 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
                int32_t count, Site site = Site::here()) {
     using namespace devval_sim;
     const Extent extent = kSetMask ? first_elements(count) : Extent{Extent::kRegister, 1, 0, 0};
-    reduce_whole(whole({"ReduceSum", site}, extent, dst, src, scratch), ReduceType::SUM, false);
+    reduce_whole(whole({"ReduceSum", site}, rules::kReduction, extent, dst, src, scratch), ReduceType::SUM,
+                 false);
 }
 
 template <typename T>
 void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch, Mask mask,
                int32_t repeats, int32_t repeat_stride, Site site = Site::here()) {
     using namespace devval_sim;
-    reduce_whole(whole({"ReduceSum", site}, mask.extent<true, T>(repeats), dst, src, scratch, repeat_stride),
+    reduce_whole(whole({"ReduceSum", site}, rules::kReduction, mask.extent<true, T>(repeats), dst, src,
+                       scratch, repeat_stride),
                  ReduceType::SUM, false);
 }
 
-#define DEVVAL_SIM_EXTREME(Name, type)                                                                      \
-    template <typename T>                                                                                   \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch,          \
-              int32_t count, bool with_index = false, Site site = Site::here()) {                           \
-        using namespace devval_sim;                                                                         \
-        reduce_whole(whole({#Name, site}, first_elements(count), dst, src, scratch), ReduceType::type,      \
-                     with_index);                                                                           \
-    }                                                                                                       \
-    template <typename T>                                                                                   \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch,          \
-              Mask mask, int32_t repeats, int32_t repeat_stride, bool with_index = false,                   \
-              Site site = Site::here()) {                                                                   \
-        using namespace devval_sim;                                                                         \
-        reduce_whole(whole({#Name, site}, mask.extent<true, T>(repeats), dst, src, scratch, repeat_stride), \
-                     ReduceType::type, with_index);                                                         \
+#define DEVVAL_SIM_EXTREME(Name, type)                                                                  \
+    template <typename T>                                                                               \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch,      \
+              int32_t count, bool with_index = false, Site site = Site::here()) {                       \
+        using namespace devval_sim;                                                                     \
+        reduce_whole(whole({#Name, site}, rules::kReduction, first_elements(count), dst, src, scratch), \
+                     ReduceType::type, with_index);                                                     \
+    }                                                                                                   \
+    template <typename T>                                                                               \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch,      \
+              Mask mask, int32_t repeats, int32_t repeat_stride, bool with_index = false,               \
+              Site site = Site::here()) {                                                               \
+        using namespace devval_sim;                                                                     \
+        reduce_whole(whole({#Name, site}, rules::kReduction, mask.extent<true, T>(repeats), dst, src,   \
+                           scratch, repeat_stride),                                                     \
+                     ReduceType::type, with_index);                                                     \
     }
 DEVVAL_SIM_EXTREME(ReduceMax, MAX)
 DEVVAL_SIM_EXTREME(ReduceMin, MIN)

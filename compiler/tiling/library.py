@@ -55,9 +55,10 @@ class TilingLibrary:
         return set(self._operators[op_type]["value_inputs"])
 
     def template_keys(self, op_type: str, header: Path | None = None) -> TemplateKeys | None:
-        """Those of `header`, or else those that carry the operator's name."""
-        of_header = (keys for keys in self._templates if keys.file.resolve() == header)
-        return next(of_header, None) or next((keys for keys in self._templates if keys.name == op_type), None)
+        """Those of `header`; else those with the operator's name; else a sole operator's, whatever theirs."""
+        of_header = [keys for keys in self._templates if keys.file.resolve() == header]
+        named = [keys for keys in self._templates if keys.name == op_type or len(self.op_types) == 1]
+        return next(iter(of_header + named), None)
 
     def registered_class(self, op_type: str, key: int) -> Layout | None:
         return self.classes.get(f"{op_type}_{key}") or self.classes.get(op_type)

@@ -30,7 +30,7 @@ int main() {
     int32_t value = 1;
     store<<<1, nullptr, device.stream>>>(next++, value, 0);
     value = 2;
-    store < < < 4 >> 2, 0, device.stream >>> (next++, value, NULL);
+    store<<<(4 >> 2), 0, device.stream>>>(next++, value, NULL);
     kernels::scale<<<1, nullptr, device.stream>>>(next++, 3);
     kernels::scale<int32_t, 2><<<1, nullptr, device.stream>>>(next++, 2.0);
     LAUNCH(kernels::overloaded, next++, 0);

@@ -6,6 +6,7 @@
 #include "ascendc/data_copy.h"
 #include "ascendc/debug.h"
 #include "ascendc/elementwise.h"
+#include "ascendc/flexible_scalar.h"
 #include "ascendc/gather.h"
 #include "ascendc/global_memory.h"
 #include "ascendc/math.h"

@@ -84,6 +84,23 @@ bool check_cast(Call call, Element from, Element to, Rounding rounding) {
     return false;
 }
 
+// The same lanes, counted in pairs. False unless the mask treats both of each pair alike.
+bool pair_lanes(Walk& walk) {
+    if (walk.active_lanes % 2 || walk.last_lanes % 2) return false;
+    uint64_t pairs = 0;
+    for (uint32_t lane = 0; walk.has_gaps && lane < walk.active_lanes; lane += 2) {
+        if (walk.is_active(lane) != walk.is_active(lane + 1)) return false;
+        pairs |= uint64_t{walk.is_active(lane)} << lane / 2;
+    }
+    walk.bits[0] = pairs;
+    walk.lanes /= 2;
+    walk.active_lanes /= 2;
+    walk.last_lanes /= 2;
+    return true;
+}
+
+uint8_t nibble_of(int8_t value) { return (value < -8 ? -8 : value > 7 ? 7 : value) & 0xf; }
+
 void dequantise(void* destination, const void* source, uint32_t count, float scale) {
     for (uint32_t index = 0; index < count; ++index) {
         static_cast<Half*>(destination)[index] =
@@ -122,6 +139,45 @@ void cast(const Instruction& instruction, Rounding rounding) {
             } else {
                 convert(to, result.bytes, from, values, step.count, rounding);
             }
+            walk.store(ub, destination, step, result.bytes);
+        });
+    });
+}
+
+void cast_nibbles(const Instruction& instruction, Rounding rounding) {
+    const Call call = instruction.call;
+    const bool packs = instruction.first.element == Element::kHalf;
+    Walk walk;
+    if (!check_cast(call, packs ? Element::kHalf : Element::kInt8, packs ? Element::kInt8 : Element::kHalf,
+                    rounding) ||
+        !walk.resolve(call, instruction.extent, sizeof(Half))) {
+        return;
+    }
+    Walk pairs = walk;
+    if (!pair_lanes(pairs)) {
+        report(error(Kind::kMisaligned, call), "Cast: the count or mask splits a byte of int4b_t");
+        return;
+    }
+    Footprint footprint(call);
+    const Layout source = footprint.add(Footprint::kRead, "source", packs ? walk : pairs, instruction.first);
+    const Layout destination =
+        footprint.add(Footprint::kWrite, "destination", packs ? pairs : walk, instruction.destination);
+    footprint.submit([=](uint8_t* ub) {
+        StepBuffer spare, result;
+        int8_t whole[kRepeatBytes];
+        walk.for_each_step(false, [&](Step step) {
+            const Step bytes{step.repeat, step.count / 2};
+            if (packs) {
+                convert(Element::kInt8, whole, Element::kHalf, walk.load(ub, source, step, spare), step.count,
+                        rounding);
+                for (uint32_t at = 0; at < bytes.count; ++at)
+                    result.bytes[at] = nibble_of(whole[2 * at]) | nibble_of(whole[2 * at + 1]) << 4;
+                return pairs.store(ub, destination, bytes, result.bytes);
+            }
+            const uint8_t* packed = pairs.load(ub, source, bytes, spare);
+            for (uint32_t at = 0; at < step.count; ++at)
+                whole[at] = ((packed[at / 2] >> at % 2 * 4 & 0xf) ^ 8) - 8;
+            convert(Element::kHalf, result.bytes, Element::kInt8, whole, step.count);
             walk.store(ub, destination, step, result.bytes);
         });
     });

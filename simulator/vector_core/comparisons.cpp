@@ -30,6 +30,13 @@ void compare_lanes(uint8_t* __restrict truths, const T* left, const T* right, ui
     }
 }
 
+// The same comparison with its sides exchanged.
+CMPMODE mirrored(CMPMODE mode) {
+    constexpr CMPMODE kMirrors[] = {CMPMODE::GT, CMPMODE::LT, CMPMODE::EQ,
+                                    CMPMODE::GE, CMPMODE::LE, CMPMODE::NE};
+    return kMirrors[static_cast<int>(mode)];
+}
+
 // The product gathers the low bit of each of eight bytes into its top byte.
 void pack_bits(uint8_t* bits, const uint8_t* truths, uint32_t count) {
     for (uint32_t index = 0; index < bytes_for_bits(count); ++index) {
@@ -81,17 +88,20 @@ void compare(const Instruction& instruction, CMPMODE mode, bool to_register) {
                       size_of(element)))
         return;
     Footprint footprint(call);
-    const bool has_scalar = instruction.sources == Instruction::kTensorScalar;
+    const bool has_scalar = instruction.sources != Instruction::kTwo;
+    if (instruction.sources == Instruction::kScalarTensor) mode = mirrored(mode);
+    const ScalarSource scalar = footprint.add_scalar(instruction);
     const Layout first = footprint.add(Footprint::kRead, "source", walk, instruction.first);
     const Layout second =
         has_scalar ? first : footprint.add(Footprint::kRead, "second source", walk, instruction.second);
     const View result = instruction.destination.view;
     if (!to_register)
         footprint.add(Footprint::kWrite, "destination", result, bytes_for_bits(walk.total_lanes()));
-    footprint.submit([=, scalar = instruction.scalar](uint8_t* ub) {
+    footprint.submit([=](uint8_t* ub) {
         const Element lane = lane_of(element);
         StepBuffer left, right, truths;
-        if (has_scalar) right.fill(widen_scalar(lane, element, scalar), size_of(lane), kMaxStepElements);
+        if (has_scalar)
+            right.fill(widen_scalar(lane, element, scalar.read(ub)), size_of(lane), kMaxStepElements);
         if (to_register) memset(registers().compare_mask, 0, sizeof(Registers::compare_mask));
         walk.for_each_step(walk.is_contiguous(first) && walk.is_contiguous(second), [&](Step step) {
             const void* x = walk.load_as(lane, ub, first, step, left);
@@ -132,10 +142,11 @@ void select(const Instruction& instruction, SELMODE mode, const View* selector) 
                               : first;
     const Layout destination = footprint.add(Footprint::kWrite, "destination", walk, instruction.destination);
     const uint32_t selector_bytes = bytes_for_bits(reuses_bits ? walk.lanes_in(0) : walk.total_lanes());
+    const ScalarSource scalar = footprint.add_scalar(instruction);
     if (selector) footprint.add(Footprint::kRead, "selMask", *selector, selector_bytes);
     if (!check_overlap(call, walk, destination, first) || !check_overlap(call, walk, destination, second))
         return;
-    footprint.submit([=, scalar = instruction.scalar, given = selector != nullptr,
+    footprint.submit([=, given = selector != nullptr,
                       address = selector ? selector->address : 0](uint8_t* ub) {
         const uint8_t* held = registers().compare_mask;
         uint64_t held_word;
@@ -146,15 +157,17 @@ void select(const Instruction& instruction, SELMODE mode, const View* selector) 
         if (!given && !reuses_bits && !read_in_work({bits, selector_bytes})) return;
         StepBuffer left, right, result;
         if (sources != Instruction::kTwo)
-            right.fill(sources == Instruction::kOne ? held_word : scalar, first.element_bytes,
+            right.fill(sources == Instruction::kOne ? held_word : scalar.read(ub), first.element_bytes,
                        kMaxStepElements);
         const bool contiguous =
             walk.is_contiguous(first) && walk.is_contiguous(second) && walk.is_contiguous(destination);
         walk.for_each_step(contiguous && !reuses_bits, [&](Step step) {
             const void* y = sources == Instruction::kTwo ? walk.load(ub, second, step, right) : right.bytes;
+            const void* x = walk.load(ub, first, step, left);
+            const bool swapped = sources == Instruction::kScalarTensor;
             selection_loop(first.element_bytes)(result.bytes,
                                                 bits + (reuses_bits ? 0 : step.repeat * walk.lanes / 8),
-                                                walk.load(ub, first, step, left), y, step.count);
+                                                swapped ? y : x, swapped ? x : y, step.count);
             walk.store(ub, destination, step, result.bytes);
         });
     });

@@ -56,6 +56,38 @@ bool check_padding(Call call, const Transfer& transfer, PadRequest pad) {
            check_limit(call, "rightPadding", pad.right, 0, most);
 }
 
+// The bursts that a slice selects, in order.
+struct SlicedTensor {
+    uint64_t burst(uint32_t axis) const {
+        return axis ? 1 : uint64_t{axes[0].burst} * kBlockBytes / element_bytes;
+    }
+
+    uint64_t count(uint32_t axis) const {
+        const Slice& slice = axes[axis];
+        if (slice.last < slice.first || slice.last >= slice.size || burst(axis) == 0) return 0;
+        return (uint64_t{slice.last} - slice.first + 1 + slice.gap) / (burst(axis) + slice.gap);
+    }
+
+    uint64_t total() const {
+        uint64_t product = 1;
+        for (uint32_t axis = 0; axis < rank; ++axis) product *= count(axis);
+        return product;
+    }
+
+    uint64_t byte_offset(uint64_t index) const {
+        uint64_t offset = 0;
+        uint64_t stride = element_bytes;
+        for (uint32_t axis = 0; axis < rank; stride *= axes[axis].size, index /= count(axis), ++axis) {
+            offset += (axes[axis].first + index % count(axis) * (burst(axis) + axes[axis].gap)) * stride;
+        }
+        return offset;
+    }
+
+    const Slice* axes;
+    uint32_t rank;
+    uint32_t element_bytes;
+};
+
 }  // namespace
 
 void copy_elements(Call call, const Transfer& transfer, uint64_t count) {
@@ -109,6 +141,27 @@ void copy_padded(Call call, const Transfer& transfer, const Bursts& bursts, PadR
                                                     : kArbitraryPadding;
     }
     submit_copy(call, transfer, piece);
+}
+
+void copy_slices(Call call, const Transfer& transfer, const Slice* destination, const Slice* source,
+                 uint32_t rank) {
+    if (!check_limit(call, "dimValue", rank, 1, kMaxRank)) return;
+    const bool is_inbound = transfer.direction == Direction::kInbound;
+    const SlicedTensor local{is_inbound ? destination : source, rank, transfer.element_bytes};
+    const SlicedTensor global{is_inbound ? source : destination, rank, transfer.element_bytes};
+    if (local.total() == 0 || local.total() != global.total() || local.burst(0) != global.burst(0)) {
+        report(
+            error(Kind::kHardwareLimit, call, "both must lie inside their shapes and select the same bursts"),
+            "DataCopy: the slice of UB has %lu bursts of %lu elements, and that of global memory %lu of %lu",
+            local.total(), local.burst(0), global.total(), global.burst(0));
+        return;
+    }
+    for (uint64_t index = 0; index < local.total(); ++index) {
+        Transfer part = transfer;
+        part.local.address += local.byte_offset(index);
+        part.global = static_cast<const uint8_t*>(transfer.global) + global.byte_offset(index);
+        copy_blocks(call, part, {1, source[0].burst, 0, 0});
+    }
 }
 
 void set_atomic(Call call, Atomic mode, Element element) {

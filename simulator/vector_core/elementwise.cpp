@@ -14,7 +14,7 @@ struct ElementwiseWork {
 
     Walk walk;
     Layout destination, first, second;
-    uint64_t scalar;
+    ScalarSource scalar;
     LaneLoop loop;  // Null for a copy, which moves the bits as they are.
     Element lane;
     Instruction::Sources sources;
@@ -45,7 +45,7 @@ void ElementwiseWork::operator()(uint8_t* ub) const {
     if (has_scalar) {
         const uint32_t count =
             walk.repeats * walk.lanes < kMaxStepElements ? walk.repeats * walk.lanes : kMaxStepElements;
-        second_lanes.fill(widen_scalar(lane, first.element, scalar), size_of(lane), count);
+        second_lanes.fill(widen_scalar(lane, first.element, scalar.read(ub)), size_of(lane), count);
     }
     walk.for_each_step(contiguous, [&](Step step) {
         const void* x = sources == Instruction::kScalarOnly
@@ -57,7 +57,7 @@ void ElementwiseWork::operator()(uint8_t* ub) const {
                                                        : x;
         const void* held = reads_destination ? walk.load_as(lane, ub, destination, step, held_lanes) : x;
         if (has_parameter) {
-            held_lanes.fill(scalar, sizeof(float), step.count);
+            held_lanes.fill(scalar.bits, sizeof(float), step.count);
             held = held_lanes.bytes;
         }
         void* out = in_place ? ub + destination.address + destination.offset(step.repeat, 0) : result.bytes;
@@ -97,12 +97,13 @@ void elementwise(const Instruction& original, Operation operation) {
         check_type(call, {}, instruction.first.element);
         return;
     }
-    work.scalar = instruction.scalar;
+
     work.sources = instruction.sources;
     work.has_parameter = operation == Operation::kSwiGlu;
     work.reads_destination = operation >= Operation::kMulAddDst && operation <= Operation::kFusedMulAddRelu;
 
     Footprint footprint(call);
+    work.scalar = footprint.add_scalar(instruction);
     work.first = work.destination =
         footprint.add(Footprint::kWrite, "destination", work.walk, instruction.destination);
     if (work.sources != Instruction::kScalarOnly)

@@ -164,6 +164,13 @@ void Footprint::add(Access access, const char* role, View view, uint64_t bytes, 
     if (is_valid_) record(access, view.address, bytes, count, stride);
 }
 
+ScalarSource Footprint::add_scalar(const Instruction& instruction) {
+    if (!instruction.scalar_is_second) return {instruction.scalar, 0, 0};
+    const uint32_t bytes = size_of(instruction.second.element);
+    add(kRead, "scalar", instruction.second.view, bytes, 1, 0, bytes);
+    return {0, instruction.second.view.address, bytes};
+}
+
 void Footprint::record_runs(Access access, const Walk& walk, const Layout& layout, uint32_t first_repeat,
                             uint32_t repeats, uint32_t lanes) {
     for (uint32_t lane = 0; repeats > 0 && lane < lanes;) {

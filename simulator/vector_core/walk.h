@@ -87,6 +87,19 @@ struct Walk {
 // read.
 bool check_overlap(Call call, const Walk& walk, const Layout& destination, const Layout& source);
 
+// An instruction's scalar, which is given or else read from UB when the work runs.
+struct ScalarSource {
+    uint64_t read(const uint8_t* ub) const {
+        uint64_t value = bits;
+        __builtin_memcpy(&value, ub + address, bytes_in_ub);
+        return value;
+    }
+
+    uint64_t bits;
+    uint32_t address;
+    uint32_t bytes_in_ub;
+};
+
 // The exact bytes that an instruction reads and writes. It checks them, and then queues the work.
 class Footprint {
   public:
@@ -97,6 +110,8 @@ class Footprint {
     Layout add(Access access, const char* role, const Walk& walk, const Operand& operand);
     void add(Access access, const char* role, View view, uint64_t bytes, uint32_t count = 1,
              uint64_t stride = 0, uint32_t alignment = kBlockBytes);
+
+    ScalarSource add_scalar(const Instruction& instruction);
 
     // `work` is called on the vector pipe with the start of UB, unless an operand broke a rule.
     template <typename Closure>

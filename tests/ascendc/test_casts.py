@@ -178,6 +178,18 @@ DEQUANTISED = snippets.add(
 STRIDED = snippets.add("Cast(out, x, RoundMode::CAST_NONE, 40, 3, {1, 1, 8, 4})", "half", "float")
 
 
+NIBBLES = snippets.add(
+    """LocalTensor<int4b_t> packed(scratch); Cast(packed, x, RoundMode::CAST_FLOOR, n);
+    Cast(out, packed[64], RoundMode::CAST_NONE, n - 64); out(0) = scratch.GetValue(100)""",
+    "half",
+)
+
+
+def test_four_bit_integers_saturate_and_share_bytes():
+    x = np.arange(400) % 21 - 9.5
+    assert_same_bits(NIBBLES(x), [0x21, *np.clip(np.floor(x), -8, 7)[65:], 0])
+
+
 def test_a_double_is_rounded_once():
     steps = ladder("half")
     middles = (steps[1:] + steps[:-1]) / 2

@@ -25,6 +25,13 @@ COPIES = [
     ("SetPadValue(7); DataCopyPad(out, x_gm, {1, 4, 0, 0, 0}, {false, 0, 7, 0})", "int32_t", [1, *[7] * 7]),
     ("DataCopyPad(out_gm, x, {2, 12, 1, 4, 0})", "float", [1, 2, 3, 0, 17, 18, 19]),
     ("DataCopyPad(out_gm[1], x, {1, 3, 0, 0, 0})", "uint8_t", [0, 1, 2, 3]),
+    (
+        "SliceInfo from[] = {{2, 22, 5, 1, 30}, {1, 3, 1, 1, 4}};"
+        "SliceInfo to[] = {{0, 15, 0, 1, 16}, {0, 1, 0, 1, 2}};"
+        "DataCopy(out, x_gm, to, from, 2)",
+        "float",
+        RAMP[:120].reshape(4, 30)[1::2, np.r_[2:10, 15:23]].ravel(),
+    ),
     ("Fill(out_gm[1], 5000, 2.5)", "float", [0, *[2.5] * 5000]),
     (
         "out_gm.SetValue(1, x_gm.GetValue(4) + x(1)); out_gm(2) = ReadGmByPassDCache(x_gm.GetPhyAddr(8))",

@@ -150,7 +150,19 @@ MOVES = [
     ("CreateVecIndex(out, 0.5, 128, 2, 1, 8)", "half", (), RAMP[:256] + 0.5),
     ("Arange(out, 3, -0.25, 600)", "float", (), 3 - 0.25 * RAMP[:600]),
 ]
+FIRST = "static constexpr BinaryConfig first{0};"
 MOVES_ON_950 = [
+    ("Subs(out, 100, x, 50)", "float", (), 100 - RAMP[:50]),
+    ("Subs(out, x, x[9], 50)", "half", (), RAMP[:50] - 9),
+    (FIRST + "Subs<BinaryDefaultType, true, first>(out, x[9], x, 50)", "float", (), 9 - RAMP[:50]),
+    ("ShiftLeft(out, x, y, 20)", "int32_t", RAMP[:20], RAMP[:20] << RAMP[:20]),
+    (
+        FIRST + "Compares<float, uint8_t, true, first>(scratch, x[9], x, CMPMODE::LT, 64);"
+        "Select<float, uint8_t, first>(out, scratch, x[3], x, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64)",
+        "float",
+        (),
+        np.where(RAMP[:64] > 9, 3, RAMP[:64]),
+    ),
     ("Scatter(out, x, y, 0, 320)", "float", np.argsort(ORDER) * 4, np.argsort(np.argsort(ORDER))),
     ("Interleave(out, out[64], x, x[64], 64)", "half", (), RAMP[:128].reshape(2, 64).T),
     ("DeInterleave(out, out[64], x, 128)", "float", (), RAMP[:128].reshape(64, 2).T),

@@ -6,6 +6,24 @@
 namespace devval_sim {
 DEVVAL_SIM_API void convert(Element to, void* destination, Element from, const void* source, size_t count,
                             Rounding rounding);
+
+template <typename T, typename U>
+void issue_cast(Site site, Extent extent, const AscendC::LocalTensor<T>& dst,
+                const AscendC::LocalTensor<U>& src, Rounding rounding,
+                const AscendC::UnaryRepeatParams& strides = {}) {
+    if constexpr (kElementBits<T> == 4 || kElementBits<U> == 4) {
+        static_assert(std::is_same_v<T, half> || std::is_same_v<U, half>,
+                      "Cast: int4b_t goes only to and from half");
+        using To = std::conditional_t<kElementBits<T> == 4, uint8_t, half>;
+        using From = std::conditional_t<kElementBits<U> == 4, uint8_t, half>;
+        cast_nibbles(unary({"Cast", site}, rules::kAny, extent, dst.template ReinterpretCast<To>(),
+                           src.template ReinterpretCast<From>(), strides),
+                     rounding);
+    } else {
+        cast(unary({"Cast", site}, rules::kAny, extent, dst, src, strides), rounding);
+    }
+}
+
 }  // namespace devval_sim
 
 namespace AscendC {
@@ -24,15 +42,14 @@ template <typename T, typename U>
 void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, uint32_t count,
           Site site = Site::here()) {
     using namespace devval_sim;
-    cast(unary({"Cast", site}, rules::kAny, first_elements(count), dst, src), static_cast<Rounding>(mode));
+    issue_cast(site, first_elements(count), dst, src, static_cast<Rounding>(mode));
 }
 
 template <typename T, typename U, bool kSetMask = true>
-void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, Mask mask, uint8_t repeats,
-          const UnaryRepeatParams& strides, Site site = Site::here()) {
+void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, RepeatMask mask,
+          uint8_t repeats, const UnaryRepeatParams& strides, Site site = Site::here()) {
     using namespace devval_sim;
-    cast(unary({"Cast", site}, rules::kAny, mask.extent<kSetMask, T, U>(repeats), dst, src, strides),
-         static_cast<Rounding>(mode));
+    issue_cast(site, mask.extent<kSetMask, T, U>(repeats), dst, src, static_cast<Rounding>(mode), strides);
 }
 
 // The factor of a Cast from int32_t to half.

@@ -70,6 +70,9 @@ enum class CacheMode : uint8_t {
 };
 enum class CacheRwMode : uint8_t { READ = 1, WRITE, RW };
 
+// Two share a byte, the first in its low half. Only Cast takes them.
+struct int4b_t;
+
 template <typename T>
 using PrimT = T;
 
@@ -86,15 +89,26 @@ constexpr bool SupportType() {
 
 namespace Std {
 using ::max, ::min;
+using std::add_const, std::add_const_t, std::add_cv, std::add_cv_t, std::add_volatile, std::add_volatile_t;
+using std::add_lvalue_reference, std::add_lvalue_reference_t, std::add_rvalue_reference,
+    std::add_rvalue_reference_t;
+using std::add_pointer, std::add_pointer_t, std::remove_volatile, std::remove_volatile_t;
 using std::bool_constant, std::false_type, std::integral_constant, std::true_type;
 using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t;
 using std::decay, std::decay_t, std::remove_const, std::remove_const_t, std::remove_cv, std::remove_cv_t;
 using std::declval, std::forward, std::move;
 using std::index_sequence, std::integer_sequence, std::make_index_sequence;
+using std::is_array, std::is_array_v, std::is_reference, std::is_reference_v;
 using std::is_base_of, std::is_base_of_v, std::is_convertible, std::is_convertible_v;
 using std::is_const, std::is_const_v, std::is_pointer, std::is_pointer_v, std::is_void, std::is_void_v;
 using std::is_integral, std::is_integral_v, std::is_same, std::is_same_v;
 using std::remove_pointer, std::remove_pointer_t, std::remove_reference, std::remove_reference_t;
+
+template <typename T>
+struct is_floating_point
+    : bool_constant<std::is_floating_point_v<T> || devval_sim::kIsFloat16<remove_cv_t<T>>> {};
+template <typename T>
+constexpr bool is_floating_point_v = is_floating_point<T>::value;
 }  // namespace Std
 
 }  // namespace AscendC

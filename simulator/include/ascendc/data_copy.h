@@ -60,6 +60,19 @@ struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
     using DataCopyPadExtParams::DataCopyPadExtParams;
 };
 
+// One axis of a sliced copy, innermost first. A shapeValue of 0 is taken from the tensor's ShapeInfo.
+struct SliceInfo {
+    constexpr SliceInfo() {}
+    constexpr SliceInfo(uint32_t first, uint32_t last, uint32_t gap, uint32_t burst, uint32_t size = 0)
+        : startIndex(first), endIndex(last), stride(gap), burstLen(burst), shapeValue(size) {}
+
+    uint32_t startIndex = 0;
+    uint32_t endIndex = ONE_BLK_SIZE - 1;
+    uint32_t stride = 0;
+    uint32_t burstLen = ONE_BLK_SIZE;
+    uint32_t shapeValue = 0;
+};
+
 }  // namespace AscendC
 
 namespace devval_sim {
@@ -77,6 +90,23 @@ Transfer transfer(const AscendC::GlobalTensor<T>& to, const AscendC::LocalTensor
 template <typename T>
 Transfer transfer(const AscendC::LocalTensor<T>& to, const AscendC::LocalTensor<T>& from) {
     return {Direction::kWithinUb, to.view(), nullptr, from.view(), element_of<T>(), sizeof(T)};
+}
+
+template <typename To, typename From>
+void copy_sliced(Site site, const To& to, const From& from, const AscendC::SliceInfo* to_axes,
+                 const AscendC::SliceInfo* from_axes, uint32_t rank) {
+    const auto slice = [](const AscendC::SliceInfo& axis, uint32_t size) {
+        return Slice{axis.startIndex, axis.endIndex, axis.stride, axis.burstLen,
+                     axis.shapeValue ? axis.shapeValue : size};
+    };
+    Slice destination[kMaxRank], source[kMaxRank];
+    for (uint32_t axis = 0; axis < rank && axis < kMaxRank; ++axis) {
+        destination[axis] =
+            slice(to_axes[axis], to.GetShapeInfo().shapeDim > axis ? to.GetShapeInfo().shape[axis] : 0);
+        source[axis] =
+            slice(from_axes[axis], from.GetShapeInfo().shapeDim > axis ? from.GetShapeInfo().shape[axis] : 0);
+    }
+    copy_slices({"DataCopy", site}, transfer(to, from), destination, source, rank);
 }
 
 template <typename Params>
@@ -108,6 +138,18 @@ DEVVAL_SIM_DATA_COPY(LocalTensor, GlobalTensor)
 DEVVAL_SIM_DATA_COPY(GlobalTensor, LocalTensor)
 DEVVAL_SIM_DATA_COPY(LocalTensor, LocalTensor)
 #undef DEVVAL_SIM_DATA_COPY
+
+template <typename T>
+void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const SliceInfo dst_axes[],
+              const SliceInfo src_axes[], uint32_t rank = 1, Site site = Site::here()) {
+    devval_sim::copy_sliced(site, dst, src, dst_axes, src_axes, rank);
+}
+
+template <typename T>
+void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const SliceInfo dst_axes[],
+              const SliceInfo src_axes[], uint32_t rank = 1, Site site = Site::here()) {
+    devval_sim::copy_sliced(site, dst, src, dst_axes, src_axes, rank);
+}
 
 #define DEVVAL_SIM_DATA_COPY_PAD(Params, PadParams)                                               \
     template <typename T>                                                                         \

@@ -16,7 +16,8 @@ namespace AscendC {
     }                                                                                                      \
     template <__VA_ARGS__, bool kSetMask = true>                                                           \
     void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1, \
-              Mask mask, uint8_t repeats, const BinaryRepeatParams& strides, Site site = Site::here()) {   \
+              RepeatMask mask, uint8_t repeats, const BinaryRepeatParams& strides,                         \
+              Site site = Site::here()) {                                                                  \
         using namespace devval_sim;                                                                        \
         const Extent extent = mask.extent<kSetMask, T, Source>(repeats);                                   \
         elementwise(binary({#Name, site}, rules::rule, extent, dst, src0, src1, strides),                  \
@@ -39,6 +40,7 @@ DEVVAL_SIM_BINARY(Prelu, kLeakyRelu, kFloatingOn3510)
 DEVVAL_SIM_BINARY(FusedMulAdd, kFusedMulAdd, kMultiplyAdd)
 DEVVAL_SIM_BINARY(FusedMulAddRelu, kFusedMulAddRelu, kMultiplyAdd)
 DEVVAL_SIM_BINARY(MulAddRelu, kFusedMulAddRelu, kMultiplyAdd)
+
 DEVVAL_SIM_MIXED_BINARY(MulAddDst, kMulAddDst, kMultiplyAdd)
 DEVVAL_SIM_MIXED_BINARY(AddReluCast, kAddRelu, kRectifiedSum)
 DEVVAL_SIM_MIXED_BINARY(SubReluCast, kSubRelu, kRectifiedSum)
@@ -55,7 +57,8 @@ DEVVAL_SIM_MIXED_BINARY(MulCast, kMul, kMultiplyAdd)
     }                                                                                                        \
     template <__VA_ARGS__, bool kSetMask = true>                                                             \
     void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, devval_sim::Exactly<Source> scalar, \
-              Mask mask, uint8_t repeats, const UnaryRepeatParams& strides, Site site = Site::here()) {      \
+              RepeatMask mask, uint8_t repeats, const UnaryRepeatParams& strides,                            \
+              Site site = Site::here()) {                                                                    \
         using namespace devval_sim;                                                                          \
         const Extent extent = mask.extent<kSetMask, T, Source>(repeats);                                     \
         elementwise(with_scalar(unary({#Name, site}, rules::rule, extent, dst, src, strides), scalar),       \
@@ -85,7 +88,7 @@ DEVVAL_SIM_SCALAR_OF(U, Axpy, kMulAddDst, kMultiplyAdd, typename T, typename U)
                     Operation::operation);                                                               \
     }                                                                                                    \
     template <typename T, bool kSetMask = true>                                                          \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, Mask mask, uint8_t repeats,          \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, RepeatMask mask, uint8_t repeats,    \
               const UnaryRepeatParams& strides, Site site = Site::here()) {                              \
         using namespace devval_sim;                                                                      \
         const Extent extent = mask.extent<kSetMask, T>(repeats);                                         \
@@ -118,12 +121,30 @@ void Duplicate(const LocalTensor<T>& dst, devval_sim::Exactly<T> scalar, int32_t
 }
 
 template <typename T, bool kSetMask = true>
-void Duplicate(const LocalTensor<T>& dst, devval_sim::Exactly<T> scalar, Mask mask, uint8_t repeats,
+void Duplicate(const LocalTensor<T>& dst, devval_sim::Exactly<T> scalar, RepeatMask mask, uint8_t repeats,
                uint16_t block_stride, uint8_t repeat_stride, Site site = Site::here()) {
     using namespace devval_sim;
     const Instruction fill = unary({"Duplicate", site}, rules::kMove, mask.extent<kSetMask, T>(repeats), dst,
                                    dst, {block_stride, 0, repeat_stride, 0});
     elementwise(with_scalar(fill, scalar, Instruction::kScalarOnly), Operation::kCopy);
+}
+
+template <typename T, typename U>
+void ShiftLeft(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& distances,
+               int32_t count, Site site = Site::here()) {
+    using namespace devval_sim;
+    static_assert(sizeof(U) == sizeof(T), "ShiftLeft: the distances must be as wide as the elements");
+    elementwise(binary({"ShiftLeft", site}, rules::kTensorShift, first_elements(count), dst, src, distances),
+                Operation::kShiftLeft);
+}
+
+template <typename T, typename U>
+void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& distances,
+                int32_t count, Site site = Site::here()) {
+    using namespace devval_sim;
+    static_assert(sizeof(U) == sizeof(T), "ShiftRight: the distances must be as wide as the elements");
+    elementwise(binary({"ShiftRight", site}, rules::kTensorShift, first_elements(count), dst, src, distances),
+                Operation::kShiftRight);
 }
 
 struct CopyRepeatParams {
@@ -139,7 +160,7 @@ struct CopyRepeatParams {
 };
 
 template <typename T, bool kSetMask = true>
-void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, Mask mask, uint8_t repeats,
+void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, RepeatMask mask, uint8_t repeats,
           const CopyRepeatParams& strides, Site site = Site::here()) {
     using namespace devval_sim;
     elementwise({{"Copy", site},

@@ -62,7 +62,8 @@ void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTen
 
 template <typename T>
 void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
-            uint32_t base, Mask mask, uint8_t repeats, uint16_t dst_repeat_stride, Site site = Site::here()) {
+            uint32_t base, RepeatMask mask, uint8_t repeats, uint16_t dst_repeat_stride,
+            Site site = Site::here()) {
     using namespace devval_sim;
     gather(by_offsets({"Gather", site}, rules::kMove, mask.extent<true, T>(repeats),
                       operand(dst, 1, dst_repeat_stride), operand(src), offsets, base));
@@ -89,7 +90,8 @@ void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTe
 
 template <typename T>
 void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
-             uint32_t base, Mask mask, uint8_t repeats, uint8_t src_repeat_stride, Site site = Site::here()) {
+             uint32_t base, RepeatMask mask, uint8_t repeats, uint8_t src_repeat_stride,
+             Site site = Site::here()) {
     using namespace devval_sim;
     scatter(by_offsets({"Scatter", site}, rules::kMoveOn3510, mask.extent<true, T>(repeats), operand(dst),
                        operand(src, 1, src_repeat_stride), offsets, base),

@@ -190,7 +190,7 @@ void CreateVecIndex(const LocalTensor<T>& dst, devval_sim::Exactly<T> first, uin
 }
 
 template <typename T>
-void CreateVecIndex(const LocalTensor<T>& dst, devval_sim::Exactly<T> first, Mask mask, uint8_t repeats,
+void CreateVecIndex(const LocalTensor<T>& dst, devval_sim::Exactly<T> first, RepeatMask mask, uint8_t repeats,
                     uint16_t block_stride, uint8_t repeat_stride, Site site = Site::here()) {
     using namespace devval_sim;
     const Instruction fill = unary({"CreateVecIndex", site}, rules::kIndex, mask.extent<true, T>(repeats),

@@ -50,7 +50,7 @@ DEVVAL_SIM_API void read_reduction(Site site, void* value, void* index, uint32_t
 
 template <bool kSetMask, typename T, typename U>
 Instruction grouped(Call call, TypeRule rule, const AscendC::LocalTensor<T>& dst,
-                    const AscendC::LocalTensor<U>& src, AscendC::Mask mask, int32_t repeats,
+                    const AscendC::LocalTensor<U>& src, AscendC::RepeatMask mask, int32_t repeats,
                     int32_t dst_repeat_stride, int32_t block_stride, int32_t repeat_stride) {
     return {call,
             rule,
@@ -87,15 +87,15 @@ void reduce_axis(Call call, const AscendC::LocalTensor<T>& dst, const AscendC::L
 
 namespace AscendC {
 
-#define DEVVAL_SIM_GROUP_REDUCE(Name, group, rule)                                              \
-    template <ReduceType kType, typename T, typename U, bool kSetMask = true>                   \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, Mask mask, int32_t repeats, \
-              int32_t dst_repeat_stride, int32_t block_stride, int32_t repeat_stride,           \
-              ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, Site site = Site::here()) {   \
-        using namespace devval_sim;                                                             \
-        reduce_groups(grouped<kSetMask>({#Name, site}, rules::rule, dst, src, mask, repeats,    \
-                                        dst_repeat_stride, block_stride, repeat_stride),        \
-                      Group::group, kType, order);                                              \
+#define DEVVAL_SIM_GROUP_REDUCE(Name, group, rule)                                                    \
+    template <ReduceType kType, typename T, typename U, bool kSetMask = true>                         \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, RepeatMask mask, int32_t repeats, \
+              int32_t dst_repeat_stride, int32_t block_stride, int32_t repeat_stride,                 \
+              ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, Site site = Site::here()) {         \
+        using namespace devval_sim;                                                                   \
+        reduce_groups(grouped<kSetMask>({#Name, site}, rules::rule, dst, src, mask, repeats,          \
+                                        dst_repeat_stride, block_stride, repeat_stride),              \
+                      Group::group, kType, order);                                                    \
     }
 DEVVAL_SIM_GROUP_REDUCE(ReducePairElem, kPair, kFloating)
 DEVVAL_SIM_GROUP_REDUCE(ReduceDataBlock, kBlock, kFloating)
@@ -113,13 +113,13 @@ DEVVAL_SIM_GROUP_REDUCE(ReduceRepeat, kRepeat, kReduction)
                                         dst_repeat_stride, block_stride, repeat_stride),                    \
                       Group::group, ReduceType::type, order);                                               \
     }
-DEVVAL_SIM_NAMED_REDUCE(PairReduceSum, kPair, kFloating, SUM, int32_t repeats, Mask mask)
-DEVVAL_SIM_NAMED_REDUCE(BlockReduceSum, kBlock, kFloating, SUM, int32_t repeats, Mask mask)
-DEVVAL_SIM_NAMED_REDUCE(BlockReduceMax, kBlock, kFloating, MAX, int32_t repeats, Mask mask)
-DEVVAL_SIM_NAMED_REDUCE(BlockReduceMin, kBlock, kFloating, MIN, int32_t repeats, Mask mask)
-DEVVAL_SIM_NAMED_REDUCE(WholeReduceSum, kRepeat, kReduction, SUM, Mask mask, int32_t repeats)
-DEVVAL_SIM_NAMED_REDUCE(WholeReduceMax, kRepeat, kReduction, MAX, Mask mask, int32_t repeats)
-DEVVAL_SIM_NAMED_REDUCE(WholeReduceMin, kRepeat, kReduction, MIN, Mask mask, int32_t repeats)
+DEVVAL_SIM_NAMED_REDUCE(PairReduceSum, kPair, kFloating, SUM, int32_t repeats, RepeatMask mask)
+DEVVAL_SIM_NAMED_REDUCE(BlockReduceSum, kBlock, kFloating, SUM, int32_t repeats, RepeatMask mask)
+DEVVAL_SIM_NAMED_REDUCE(BlockReduceMax, kBlock, kFloating, MAX, int32_t repeats, RepeatMask mask)
+DEVVAL_SIM_NAMED_REDUCE(BlockReduceMin, kBlock, kFloating, MIN, int32_t repeats, RepeatMask mask)
+DEVVAL_SIM_NAMED_REDUCE(WholeReduceSum, kRepeat, kReduction, SUM, RepeatMask mask, int32_t repeats)
+DEVVAL_SIM_NAMED_REDUCE(WholeReduceMax, kRepeat, kReduction, MAX, RepeatMask mask, int32_t repeats)
+DEVVAL_SIM_NAMED_REDUCE(WholeReduceMin, kRepeat, kReduction, MIN, RepeatMask mask, int32_t repeats)
 #undef DEVVAL_SIM_NAMED_REDUCE
 
 template <typename T, bool kSetMask = true>
@@ -140,8 +140,8 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
 }
 
 template <typename T>
-void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch, Mask mask,
-               int32_t repeats, int32_t repeat_stride, Site site = Site::here()) {
+void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch,
+               RepeatMask mask, int32_t repeats, int32_t repeat_stride, Site site = Site::here()) {
     using namespace devval_sim;
     reduce_whole(whole({"ReduceSum", site}, rules::kReduction, mask.extent<true, T>(repeats), dst, src,
                        scratch, repeat_stride),
@@ -158,7 +158,7 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
     }                                                                                                   \
     template <typename T>                                                                               \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch,      \
-              Mask mask, int32_t repeats, int32_t repeat_stride, bool with_index = false,               \
+              RepeatMask mask, int32_t repeats, int32_t repeat_stride, bool with_index = false,         \
               Site site = Site::here()) {                                                               \
         using namespace devval_sim;                                                                     \
         reduce_whole(whole({#Name, site}, rules::kReduction, mask.extent<true, T>(repeats), dst, src,   \

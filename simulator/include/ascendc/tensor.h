@@ -20,6 +20,16 @@ constexpr Element element_of() {
 }
 
 template <typename T>
+constexpr uint32_t kElementBits = 8 * sizeof(T);
+template <>
+inline constexpr uint32_t kElementBits<AscendC::int4b_t> = 4;
+
+template <typename T>
+constexpr uint64_t bytes_of(uint64_t elements) {
+    return elements * kElementBits<T> / 8;
+}
+
+template <typename T>
 uint64_t scalar_bits(T value) {
     uint64_t bits = 0;
     __builtin_memcpy(&bits, &value, sizeof(T) < sizeof(bits) ? sizeof(T) : sizeof(bits));
@@ -37,7 +47,8 @@ namespace AscendC {
 using devval_sim::Site;
 using TTagType = int32_t;
 
-constexpr uint32_t K_MAX_SHAPE_DIM = 8;
+constexpr uint32_t K_MAX_DIM = devval_sim::kMaxRank;
+constexpr uint32_t K_MAX_SHAPE_DIM = K_MAX_DIM;
 
 struct ShapeInfo {
     ShapeInfo() = default;
@@ -125,11 +136,12 @@ class LocalTensor : public devval_sim::UntypedTensor {
     LocalTensor() = default;
     explicit LocalTensor(const UntypedTensor& tensor) : UntypedTensor(tensor) {}
     LocalTensor(TPosition position, uint32_t address, uint32_t size)
-        : UntypedTensor(position, {address, address + whole_blocks(size)}, size * sizeof(T)) {}
+        : UntypedTensor(position, {address, address + whole_blocks(size)}, devval_sim::bytes_of<T>(size)) {}
 
     // An integer, as on the chip. Cut to 32 bits it is the offset; cast to any pointer it is usable.
     uint64_t GetPhyAddr(uint32_t offset = 0) const {
-        return reinterpret_cast<uint64_t>(devval_sim::ub_address(address_.bufferAddr)) + offset * sizeof(T);
+        return reinterpret_cast<uint64_t>(devval_sim::ub_address(address_.bufferAddr)) +
+               devval_sim::bytes_of<T>(offset);
     }
 
     T GetValue(uint32_t index, Site site = Site::here()) const {
@@ -145,7 +157,9 @@ class LocalTensor : public devval_sim::UntypedTensor {
     }
 
     T& operator()(uint32_t index) const { return *reinterpret_cast<T*>(GetPhyAddr(index)); }
-    LocalTensor operator[](uint32_t offset) const { return LocalTensor(advanced(offset * sizeof(T))); }
+    LocalTensor operator[](uint32_t offset) const {
+        return LocalTensor(advanced(devval_sim::bytes_of<T>(offset)));
+    }
 
     template <typename U>
     void operator=(const TensorExpression<U>& expression) {
@@ -163,8 +177,8 @@ class LocalTensor : public devval_sim::UntypedTensor {
     }
 
     void SetAddr(const TBuffAddr& address) { address_ = address; }
-    uint32_t GetSize() const { return address_.dataLen / sizeof(T); }
-    void SetSize(uint32_t size) { address_.dataLen = size * sizeof(T); }
+    uint32_t GetSize() const { return address_.dataLen * 8 / devval_sim::kElementBits<T>; }
+    void SetSize(uint32_t size) { address_.dataLen = devval_sim::bytes_of<T>(size); }
     uint32_t GetLength() const { return address_.dataLen; }
     void SetBufferLen(uint32_t bytes) { address_.dataLen = bytes; }
     int32_t GetPosition() const { return address_.logicPos; }
@@ -174,7 +188,7 @@ class LocalTensor : public devval_sim::UntypedTensor {
     ShapeInfo GetShapeInfo() const { return shape_; }
 
   private:
-    static uint32_t whole_blocks(uint32_t size) { return (size * sizeof(T) + 31) / 32 * 32; }
+    static uint32_t whole_blocks(uint32_t size) { return (devval_sim::bytes_of<T>(size) + 31) / 32 * 32; }
 
     ShapeInfo shape_;
 };

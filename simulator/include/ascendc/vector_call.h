@@ -45,19 +45,21 @@ struct UnaryRepeatParams {
 };
 
 // A call's `mask`: the number of leading elements in each repeat, or an array with a bit for each element.
-class Mask {
+class RepeatMask {
   public:
-    Mask(uint64_t leading) : leading_(leading) {}
+    RepeatMask(uint64_t leading) : leading_(leading) {}
 
     template <typename Word, std::enable_if_t<sizeof(Word) == sizeof(uint64_t), int> = 0>
-    Mask(const Word* bits) : bits_(reinterpret_cast<const uint64_t*>(bits)) {}
+    RepeatMask(const Word* bits) : bits_(reinterpret_cast<const uint64_t*>(bits)) {}
 
     // Elements wider than 16 bits need one word of bits, and the array may have no second.
     template <bool kSetMask, typename... Elements>
     devval_sim::Extent extent(int64_t repeats) const {
         using devval_sim::Extent;
         if (!kSetMask) return {Extent::kRegister, repeats, 0, 0};
-        if (bits_) return {Extent::kBits, repeats, bits_[0], ((sizeof(Elements) <= 2) && ...) ? bits_[1] : 0};
+        if (bits_)
+            return {Extent::kBits, repeats, bits_[0],
+                    ((devval_sim::kElementBits<Elements> <= 16) && ...) ? bits_[1] : 0};
         return {Extent::kLeading, repeats, leading_, 0};
     }
 

@@ -34,6 +34,10 @@ constexpr TypeSet kWideIntegers = kIntegers16 | kIntegers32 | kIntegers64;
 constexpr TypeSet kNumbers = kIntegers8 | kWideIntegers | kFloats | kBfloat16;
 constexpr TypeSet kSigned16And32 = kInt16 | kInt32 | kFloats;
 
+constexpr TypeRule only_3510(TypeRule rule) {
+    return {0, static_cast<TypeSet>(rule.on_2201 | rule.added_by_3510)};
+}
+
 constexpr TypeRule kArithmetic{kSigned16And32, kNumbers};
 constexpr TypeRule kProduct{kSigned16And32, kWideIntegers | kBfloat16};
 constexpr TypeRule kQuotient{kFloats, kWideIntegers};

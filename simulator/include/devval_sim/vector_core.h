@@ -113,6 +113,18 @@ struct Bursts {
     int64_t destination_gap;
 };
 
+// One axis of a tensor of `size`: from `first` to `last`, bursts with `gap` elements between them. A burst
+// counts blocks on the innermost axis, which comes first, and is one element on the others.
+struct Slice {
+    uint32_t first;
+    uint32_t last;
+    uint32_t gap;
+    uint32_t burst;
+    uint32_t size;
+};
+
+constexpr uint32_t kMaxRank = 8;
+
 struct PadRequest {
     bool has_value = false;
     uint8_t left = 0;
@@ -123,6 +135,8 @@ struct PadRequest {
 DEVVAL_SIM_API void copy_elements(Call call, const Transfer& transfer, uint64_t count);
 DEVVAL_SIM_API void copy_blocks(Call call, const Transfer& transfer, const Bursts& bursts);
 DEVVAL_SIM_API void copy_padded(Call call, const Transfer& transfer, const Bursts& bursts, PadRequest pad);
+DEVVAL_SIM_API void copy_slices(Call call, const Transfer& transfer, const Slice* destination,
+                                const Slice* source, uint32_t rank);
 DEVVAL_SIM_API void set_atomic(Call call, Atomic mode, Element element);
 DEVVAL_SIM_API void set_atomic_element(Call call, Element element);
 DEVVAL_SIM_API void set_pad_value(uint64_t value);
@@ -233,6 +247,7 @@ struct Instruction {
     Operand first = {};
     Operand second = {};
     uint64_t scalar = 0;
+    bool scalar_is_second = false;  // It is the second source's first element instead.
 };
 
 enum class Rounding : uint8_t { kDefault, kNearestEven, kDown, kUp, kNearestAway, kTowardZero, kOdd };
@@ -244,5 +259,8 @@ DEVVAL_SIM_API void elementwise(const Instruction& instruction, Operation operat
 // Leaves garbage at the start of a library call's scratch buffer, as the chip would.
 DEVVAL_SIM_API void overwrite_scratch(Call call, View scratch, uint32_t bytes);
 DEVVAL_SIM_API void cast(const Instruction& instruction, Rounding rounding);
+
+// Between half and 4-bit integers, of which each byte of the other operand holds two.
+DEVVAL_SIM_API void cast_nibbles(const Instruction& instruction, Rounding rounding);
 
 }  // namespace devval_sim

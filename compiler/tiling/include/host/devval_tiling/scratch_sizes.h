@@ -74,6 +74,19 @@ void GetPowerMaxMinTmpSize(const Shape& base, const Shape& exponent, bool is_int
 }
 
 template <typename Shape>
+void GetSwiGLUMaxMinTmpSize(const Shape& shape, uint32_t element_bytes, uint32_t& most, uint32_t& least,
+                            bool /* reuse_source */) {
+    devval_sim::scratch_range(shape.GetShapeSize(), element_bytes, element_bytes == 2 ? 6 : 0, most, least);
+}
+
+// One partial sum for each repeat of a row, in whole blocks.
+inline void GetSumMaxMinTmpSize(uint32_t row, uint32_t element_bytes, bool /* reuse_source */, uint32_t& most,
+                                uint32_t& least) {
+    const uint32_t repeats = (row * element_bytes + 255) / 256;
+    most = least = (repeats * element_bytes + 31) / 32 * 32;
+}
+
+template <typename Shape>
 uint32_t GetGeluMinTmpSize(const Shape& shape, uint32_t element_bytes) {
     uint32_t most, least;
     GetGeluMaxMinTmpSize(shape, element_bytes, false, most, least);

@@ -5,7 +5,7 @@
 
 #define ACLSHMEM_GLOBAL __global__ __aicore__
 #define ACLSHMEM_GLOBAL_VECTOR __global__ __aicore__
-#define ACLSHMEM_DEVICE __aicore__ inline
+#define ACLSHMEM_DEVICE __aicore__ __inline__
 
 #define ACLSHMEM_MAX_PES 16384
 #define ACLSHMEM_MAX_TEAMS 2048

@@ -1,0 +1,202 @@
+// ACL: allocating, copying and filling memory.
+
+#include <cstring>
+
+#include "acl/objects.h"
+#include "base/settings.h"
+#include "check/flags.h"
+
+using namespace devval_sim;
+
+namespace {
+
+// Other PEs' hosts may use the checker while this one moves so many bytes.
+constexpr size_t kUnlockedBytes = 64 << 10;
+constexpr int kReadsOfPoll = 3;
+
+bool is_pageable(const void* address) { return addresses.space_of(address) == Space::kNone; }
+
+bool is_on_host(const void* address) { return is_pageable(address) || addresses.pinned.holds(address); }
+
+int allocate_block(const HostCall& call, Space space, void** address, size_t bytes) {
+    if (const int status = require_device(call)) return status;
+    if (!address || bytes == 0)
+        return refuse_parameter(call, address ? "the size is 0" : "the result's pointer is null");
+    *address = allocate(space, bytes, call.origin);
+    if (*address) return 0;
+    return fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "%s: %zu bytes are more than is free", call.origin.what,
+                bytes);
+}
+
+int free_block(const HostCall& call, Space space, void* address) {
+    if (call.status != 0) return call.status;
+    if (!address) return refuse_parameter(call, "the pointer is null");
+    const Ref<Access> access = settings.checked ? call.access(Deed::kFree) : nullptr;
+    if (deallocate(space, address, access, device->host.clock)) return 0;
+    const Bytes block = bytes_near(address, 0);
+    if (block.allocation && block.allocation->freed && block.offset == 0) {
+        raise({Kind::kUseAfterFree, Severity::kError, access->place}, [&] {
+            return Finding{text("%s frees %s again, after %s", access->describe().c_str(),
+                                block.buffer().first.c_str(), block.allocation->freed->describe().c_str()),
+                           {{block.allocation->freed, block}, {access, block}}};
+        });
+    }
+    return fail(ACL_ERROR_RT_PARAM_INVALID, "%s: %p is not the start of a block that it may free",
+                call.origin.what, address);
+}
+
+int check_sizes(const HostCall& call, bool has_pointers, size_t capacity, size_t bytes) {
+    if (call.status != 0) return call.status;
+    if (!has_pointers) return refuse_parameter(call, "a pointer is null");
+    if (bytes <= capacity) return 0;
+    return fail(ACL_ERROR_RT_PARAM_INVALID, "%s: %zu bytes do not fit in %zu", call.origin.what, bytes,
+                capacity);
+}
+
+int let_polled_bytes_change(const HostCall& call, const Range& source) {
+    AclState& state = acl();
+    const bool is_repeat = std::exchange(state.last_read, source.address) == source.address;
+    state.repeated_reads = is_repeat ? state.repeated_reads + 1 : 1;
+    if (state.repeated_reads < kReadsOfPoll || source.bytes > kMaxPollBytes || is_on_host(source.address))
+        return 0;
+    if (const Bytes flag = bytes_near(source.address, source.bytes); flag.allocation && flag.offset >= 0)
+        mark_as_flag(flag);
+    return let_devices_run(call.origin);
+}
+
+// The host's own copy or fill, which waits for no stream.
+int change_now(const HostCall& call, const Range& destination, const Range& source,
+               const std::function<void()>& change) {
+    if (is_blocking_forbidden()) {
+        return refuse_in_capture(
+            call, ACL_ERROR_RT_CAPTURE_MODE_NOT_SUPPORT, "blocks during a capture, and is not recorded",
+            "use the Async form with pinned memory, or make the call before the capture");
+    }
+    if (const int status = source.address ? let_polled_bytes_change(call, source) : 0) return status;
+    Operation operation(device->host, call.origin);
+    operation.may_touch_guards = operation.may_be_poll = true;
+    const bool is_admitted = (is_pageable(source.address) || operation.read(source)) &&
+                             (is_pageable(destination.address) || operation.write(destination));
+    if (!is_admitted)
+        return fail(ACL_ERROR_RT_PARAM_INVALID, "%s: the bytes lie outside device memory", call.origin.what);
+    if (destination.bytes >= kUnlockedBytes) {
+        const SessionUnlock unlock;
+        change();
+    } else {
+        change();
+    }
+    operation.finish();
+    if (!is_on_host(destination.address)) device->note_host_write();
+    return 0;
+}
+
+int copy_now(const HostCall& call, const Copy& copy) {
+    return change_now(call, {copy.destination, copy.bytes, copy.count, copy.destination_stride},
+                      {copy.source, copy.bytes, copy.count, copy.source_stride}, [&] { move_bytes(copy); });
+}
+
+Task runtime_task(const HostCall& call, const char* kind, std::function<void()> body) {
+    Task task{Task::Type::kWork, call.origin, kind, 0, std::move(body)};
+    task.is_runtime_copy = true;
+    return task;
+}
+
+}  // namespace
+
+aclError aclrtMalloc(void** address, size_t bytes, aclrtMemMallocPolicy) {
+    DEVVAL_SIM_HOST_CALL(call);
+    return allocate_block(call, Space::kDevice, address, bytes);
+}
+
+aclError aclrtMallocAlign32(void** address, size_t bytes, aclrtMemMallocPolicy) {
+    DEVVAL_SIM_HOST_CALL(call);
+    return allocate_block(call, Space::kDevice, address, round_up(bytes, 32));
+}
+
+aclError aclrtMallocHost(void** address, size_t bytes) {
+    DEVVAL_SIM_HOST_CALL(call);
+    return allocate_block(call, Space::kPinned, address, bytes);
+}
+
+aclError aclrtFree(void* address) {
+    DEVVAL_SIM_HOST_CALL(call);
+    return free_block(call, Space::kDevice, address);
+}
+
+aclError aclrtFreeHost(void* address) {
+    DEVVAL_SIM_HOST_CALL(call);
+    return free_block(call, Space::kPinned, address);
+}
+
+aclError aclrtGetMemInfo(aclrtMemAttr, size_t* free_bytes, size_t* total_bytes) {
+    DEVVAL_SIM_HOST_CALL(call);
+    if (const int status = require_device(call)) return status;
+    if (!free_bytes || !total_bytes) return refuse_parameter(call, "a result's pointer is null");
+    *total_bytes = chip().memory_bytes;
+    *free_bytes = *total_bytes - allocated_device_bytes();
+    return 0;
+}
+
+aclError aclrtMemcpy(void* destination, size_t capacity, const void* source, size_t bytes, aclrtMemcpyKind) {
+    if (bytes == 0) return 0;
+    DEVVAL_SIM_HOST_CALL(call);
+    if (const int status = check_sizes(call, destination && source, capacity, bytes)) return status;
+    return copy_now(call, {destination, source, bytes});
+}
+
+aclError aclrtMemcpy2d(void* destination, size_t destination_pitch, const void* source, size_t source_pitch,
+                       size_t width, size_t height, aclrtMemcpyKind) {
+    DEVVAL_SIM_HOST_CALL(call);
+    if (const int status =
+            check_sizes(call, destination && source, std::min(destination_pitch, source_pitch), width))
+        return status;
+    if (height > UINT32_MAX) return refuse_parameter(call, "there are too many rows");
+    return copy_now(call, {destination, source, width, static_cast<uint32_t>(height),
+                           static_cast<int64_t>(destination_pitch), static_cast<int64_t>(source_pitch)});
+}
+
+aclError aclrtMemcpyAsync(void* destination, size_t capacity, const void* source, size_t bytes,
+                          aclrtMemcpyKind, aclrtStream handle) {
+    if (bytes == 0) return 0;
+    DEVVAL_SIM_HOST_CALL(call);
+    Stream* stream = nullptr;
+    if (const int status = check_sizes(call, destination && source, capacity, bytes)) return status;
+    if (const int status = find_stream(call, handle, stream)) return status;
+    if (is_on_host(destination) && is_on_host(source)) {
+        return fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "aclrtMemcpyAsync cannot copy from host to host");
+    }
+    if (is_pageable(destination) || is_pageable(source)) {
+        if (stream->capture || is_blocking_forbidden()) {
+            return refuse_in_capture(
+                call, stream->capture ? ACL_ERROR_RT_PARAM_INVALID : ACL_ERROR_RT_CAPTURE_MODE_BLOCK_ASYNC,
+                "copies pageable host memory during a capture, and is not recorded",
+                "get the host's buffer from aclrtMallocHost");
+        }
+        if (const int status = synchronise(*stream, {call.origin, {}})) return status;
+        return copy_now(call, {destination, source, bytes});
+    }
+    Task task = runtime_task(call, "memcpy", [=] { move_bytes({destination, source, bytes}); });
+    task.reads = {{source, bytes}};
+    task.writes = {{destination, bytes}};
+    submit(*stream, std::move(task));
+    return 0;
+}
+
+aclError aclrtMemset(void* address, size_t capacity, int32_t value, size_t bytes) {
+    DEVVAL_SIM_HOST_CALL(call);
+    if (const int status = check_sizes(call, address, capacity, bytes)) return status;
+    return change_now(call, {address, bytes}, {nullptr, 0}, [&] { memset(address, value, bytes); });
+}
+
+aclError aclrtMemsetAsync(void* address, size_t capacity, int32_t value, size_t bytes, aclrtStream handle) {
+    DEVVAL_SIM_HOST_CALL(call);
+    Stream* stream = nullptr;
+    if (const int status = check_sizes(call, address, capacity, bytes)) return status;
+    if (const int status = find_stream(call, handle, stream)) return status;
+    if (is_pageable(address))
+        return fail(ACL_ERROR_RT_PARAM_INVALID, "aclrtMemsetAsync cannot fill pageable host memory");
+    Task task = runtime_task(call, "memset", [=] { memset(address, value, bytes); });
+    task.writes = {{address, bytes}};
+    submit(*stream, std::move(task));
+    return 0;
+}

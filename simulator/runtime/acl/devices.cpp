@@ -1,0 +1,230 @@
+// ACL: starting and ending, devices, contexts and errors.
+
+#include <cstdlib>
+
+#include "acl/objects.h"
+#include "ascendc/float16.h"
+#include "base/errors.h"
+#include "base/settings.h"
+
+using namespace devval_sim;
+
+namespace {
+
+int check_device_id(const HostCall& call, int64_t id) {
+    if (call.status != 0 || (id >= 0 && id < settings.devices)) return call.status;
+    return fail(ACL_ERROR_RT_INVALID_DEVICEID, "%s: there is no device %ld, only 0 to %d", call.origin.what,
+                id, settings.devices - 1);
+}
+
+int use_device(const HostCall& call, int32_t id) {
+    if (const int status = check_device_id(call, id)) return status;
+    if (acl().device_users > 0 && acl().device_id != id) {
+        return fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
+                    "%s: the simulator has one device to a process, and this one has device %d",
+                    call.origin.what, acl().device_id);
+    }
+    acl().device_id = id;
+    ++acl().device_users;
+    return 0;
+}
+
+int release_device(const HostCall& call, bool by_force) {
+    if (const int status = require_device(call)) return status;
+    const int status = acl().device_users == 1 || by_force ? synchronise_device(call, kForever) : 0;
+    acl().device_users = by_force ? 0 : acl().device_users - 1;
+    return status;
+}
+
+bool is_capturing_anywhere() {
+    return std::any_of(acl().graphs.begin(), acl().graphs.end(),
+                       [](const Graph& graph) { return graph.is_capturing; });
+}
+
+int synchronise_whole_device(const HostCall& call, int32_t milliseconds) {
+    int64_t timeout = 0;
+    if (const int status = require_device(call)) return status;
+    if (const int status = read_timeout(call, milliseconds, timeout)) return status;
+    if (is_capturing_anywhere())
+        return refuse_in_capture(call, ACL_ERROR_RT_STREAM_CAPTURED, "waits for a device while it captures");
+    return synchronise_device(call, timeout);
+}
+
+// All contexts of a process share its one device.
+aclrtContext the_context() { return &acl(); }
+
+int check_context(const HostCall& call, aclrtContext context) {
+    if (const int status = require_device(call)) return status;
+    return context == the_context() ? 0 : refuse_parameter(call, "that is not a context");
+}
+
+}  // namespace
+
+aclError aclInit(const char*) {
+    DEVVAL_SIM_HOST_CALL(call);
+    if (call.status != 0 || !std::exchange(acl().is_initialised, true)) return call.status;
+    return fail(ACL_ERROR_REPEAT_INITIALIZE, "aclInit has been called already");
+}
+
+aclError aclFinalize() {
+    const SessionLock lock;
+    if (!has_session())
+        return fail(ACL_ERROR_REPEAT_FINALIZE, "aclFinalize has been called already, or aclInit has not");
+    DEVVAL_SIM_HOST_CALL(call);
+    end_session(call);
+    return 0;
+}
+
+aclError aclrtSetDevice(int32_t id) {
+    DEVVAL_SIM_HOST_CALL(call);
+    return use_device(call, id);
+}
+
+aclError aclrtResetDevice(int32_t id) {
+    DEVVAL_SIM_HOST_CALL(call);
+    if (const int status = check_device_id(call, id)) return status;
+    return release_device(call, false);
+}
+
+aclError aclrtResetDeviceForce(int32_t id) {
+    DEVVAL_SIM_HOST_CALL(call);
+    if (const int status = check_device_id(call, id)) return status;
+    return release_device(call, true);
+}
+
+aclError aclrtGetDevice(int32_t* id) {
+    DEVVAL_SIM_HOST_CALL(call);
+    if (!id) return refuse_parameter(call, "the result's pointer is null");
+    if (const int status = require_device(call)) return status;
+    *id = acl().device_id;
+    return 0;
+}
+
+aclError aclrtGetDeviceCount(uint32_t* count) {
+    if (!count) return fail(ACL_ERROR_INVALID_PARAM, "aclrtGetDeviceCount: the result's pointer is null");
+    const SessionLock lock;
+    if (!has_session()) load_settings();
+    *count = settings.devices;
+    return 0;
+}
+
+aclError aclrtGetDeviceInfo(uint32_t id, aclrtDevAttr attribute, int64_t* value) {
+    DEVVAL_SIM_HOST_CALL(call);
+    if (!value) return refuse_parameter(call, "the result's pointer is null");
+    if (const int status = check_device_id(call, id)) return status;
+    const std::pair<aclrtDevAttr, int64_t> figures[] = {
+        {ACL_DEV_ATTR_AICORE_CORE_NUM, chip().cube_cores},
+        {ACL_DEV_ATTR_CUBE_CORE_NUM, chip().cube_cores},
+        {ACL_DEV_ATTR_VECTOR_CORE_NUM, chip().vector_cores},
+        {ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE, chip().ub_bytes},
+        {ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE, chip().memory_bytes},
+        {ACL_DEV_ATTR_NPU_ARCH, atoi(chip().arch)},
+    };
+    for (const auto& [known, figure] : figures) {
+        if (known != attribute) continue;
+        *value = figure;
+        return 0;
+    }
+    return fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
+                "aclrtGetDeviceInfo: the simulator has no figure for attribute %d", attribute);
+}
+
+const char* aclrtGetSocName() { return chip().soc_version; }
+
+aclError aclrtGetRunMode(aclrtRunMode* mode) {
+    if (!mode) return fail(ACL_ERROR_INVALID_PARAM, "aclrtGetRunMode: the result's pointer is null");
+    *mode = ACL_HOST;
+    return 0;
+}
+
+aclError aclrtCreateContext(aclrtContext* context, int32_t id) {
+    DEVVAL_SIM_HOST_CALL(call);
+    if (!context) return refuse_parameter(call, "the result's pointer is null");
+    if (const int status = use_device(call, id)) return status;
+    *context = the_context();
+    return 0;
+}
+
+aclError aclrtDestroyContext(aclrtContext context) {
+    DEVVAL_SIM_HOST_CALL(call);
+    if (const int status = check_context(call, context)) return status;
+    return release_device(call, false);
+}
+
+aclError aclrtSetCurrentContext(aclrtContext context) {
+    DEVVAL_SIM_HOST_CALL(call);
+    return check_context(call, context);
+}
+
+aclError aclrtGetCurrentContext(aclrtContext* context) {
+    DEVVAL_SIM_HOST_CALL(call);
+    if (!context) return refuse_parameter(call, "the result's pointer is null");
+    if (const int status = require_device(call)) return status;
+    *context = the_context();
+    return 0;
+}
+
+aclError aclrtSynchronizeDevice() {
+    DEVVAL_SIM_HOST_CALL(call);
+    return synchronise_whole_device(call, -1);
+}
+
+aclError aclrtSynchronizeDeviceWithTimeout(int32_t milliseconds) {
+    DEVVAL_SIM_HOST_CALL(call);
+    return synchronise_whole_device(call, milliseconds);
+}
+
+// The watchdog counts device time, which the simulator does not have. A kernel that would trip it is found
+// as a deadlock, or at the run's timeout.
+aclError aclrtSetOpExecuteTimeOut(uint32_t) { return 0; }
+
+aclError aclrtSetOpExecuteTimeOutV2(uint64_t microseconds, uint64_t* actual_microseconds) {
+    if (!actual_microseconds)
+        return fail(ACL_ERROR_INVALID_PARAM, "aclrtSetOpExecuteTimeOutV2: the result's pointer is null");
+    *actual_microseconds = microseconds;
+    return 0;
+}
+
+aclError aclrtPeekAtLastError(aclrtLastErrLevel) { return last_error().status; }
+
+aclError aclrtGetLastError(aclrtLastErrLevel) { return std::exchange(last_error().status, 0); }
+
+const char* aclGetRecentErrMsg() {
+    static thread_local std::string message;
+    message = std::exchange(last_error().message, "");
+    return message.empty() ? nullptr : message.c_str();
+}
+
+size_t aclDataTypeSize(aclDataType type) {
+    switch (type) {
+        case ACL_INT8:
+        case ACL_UINT8:
+        case ACL_BOOL:
+        case ACL_HIFLOAT8:
+        case ACL_FLOAT8_E5M2:
+        case ACL_FLOAT8_E4M3FN:
+            return 1;
+        case ACL_FLOAT16:
+        case ACL_BF16:
+        case ACL_INT16:
+        case ACL_UINT16:
+            return 2;
+        case ACL_FLOAT:
+        case ACL_INT32:
+        case ACL_UINT32:
+            return 4;
+        case ACL_DOUBLE:
+        case ACL_INT64:
+        case ACL_UINT64:
+        case ACL_COMPLEX64:
+            return 8;
+        case ACL_COMPLEX128:
+            return 16;
+        default:
+            return 0;
+    }
+}
+
+float aclFloat16ToFloat(aclFloat16 value) { return shmem::value_of<Half>(value); }
+
+aclFloat16 aclFloatToFloat16(float value) { return shmem::bits_of(Half(value)); }

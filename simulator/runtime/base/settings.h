@@ -1,0 +1,32 @@
+// The environment variables that simulator/settings.py writes.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "devval_sim/device_abi.h"
+
+namespace devval_sim {
+
+struct Settings {
+    std::string job;
+    int pe = 0;
+    int n_pes = 1;
+    int devices = 64;
+    bool checked = true;
+    uint64_t seed = 0;
+    bool skewed = false;
+    int events_fd = -1;
+    bool patient = false;
+    std::string tasks_file;
+};
+
+// Reads the variables again, those of chip() too.
+void load_settings();
+
+inline Settings settings;
+
+// Before aclInit and after aclFinalize, chip() follows the environment; in between it is fixed.
+inline bool chip_is_fixed = false;
+
+}  // namespace devval_sim

@@ -1,0 +1,65 @@
+// Small services of the operating system, and text.
+#pragma once
+
+#include <atomic>
+#include <cstdarg>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace devval_sim {
+
+constexpr int64_t kMillisecond = 1'000'000;
+constexpr int64_t kSecond = 1000 * kMillisecond;
+
+// Nanoseconds on a clock that all processes of the machine share.
+int64_t now();
+int64_t process_cpu_time();
+void sleep_for(int64_t nanoseconds);
+
+// A word on which threads of any process sleep. Note its count, look at what you wait for, then sleep.
+class Bell {
+  public:
+    uint32_t count() const { return count_.load(); }
+    void sleep(uint32_t seen_count, int64_t nanoseconds);
+    // Safe in a signal handler.
+    void ring();
+
+  private:
+    std::atomic<uint32_t> count_{0};
+    std::atomic<uint32_t> sleepers_{0};
+};
+
+// Address space that costs nothing until it is touched; null if there is none.
+char* reserve(size_t bytes);
+void write_whole(int descriptor, std::string_view text);
+[[noreturn]] void die(const char* format, ...) __attribute__((format(printf, 1, 2)));
+
+std::string text(const char* format, ...) __attribute__((format(printf, 1, 2)));
+std::string text_of(const char* format, va_list arguments);
+std::string json_string(std::string_view raw);
+
+uint64_t hash_bytes(const void* bytes, size_t length);
+
+constexpr size_t round_up(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
+
+// SplitMix64: the same numbers on every machine, which the standard distributions do not promise.
+class Random {
+  public:
+    explicit Random(uint64_t seed = 0) : state_(seed) {}
+
+    uint64_t next() {
+        uint64_t value = state_ += 0x9e3779b97f4a7c15;
+        value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9;
+        value = (value ^ (value >> 27)) * 0x94d049bb133111eb;
+        return value ^ (value >> 31);
+    }
+    uint64_t below(uint64_t limit) { return next() % limit; }
+    bool one_in(uint64_t count) { return below(count) == 0; }
+
+  private:
+    uint64_t state_;
+};
+
+}  // namespace devval_sim

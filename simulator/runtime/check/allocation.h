@@ -1,0 +1,81 @@
+// The checker's view of memory: each allocation with its names, its shadow and its words.
+#pragma once
+
+#include <string>
+
+#include "check/shadow.h"
+#include "check/word.h"
+
+namespace devval_sim {
+
+enum class Space : uint8_t { kNone, kDevice, kPinned, kHeap, kUb };
+
+// The symmetric heap rounds sizes up to this.
+constexpr size_t kHeapGrain = 16;
+
+struct Allocation : Counted {
+    struct Name {
+        uint64_t end;
+        SharedString text;
+    };
+
+    Allocation(Space space, int pe, char* base, uint64_t bytes)
+        : space(space), pe(pe), base(base), bytes(bytes) {}
+
+    Space space;
+    int pe;
+    char* base;
+    uint64_t bytes;
+    int number = 0;
+    bool is_host_side = false;  // A part of the heap that the host may dereference.
+    Place* made_at = nullptr;
+    Ref<Access> freed;
+    SharedMap<uint64_t, Name> names;
+    Shadow shadow;
+    SharedMap<uint64_t, Word> words;
+
+    void name(uint64_t offset, uint64_t length, const char* text);
+    // The named range that holds `offset`, or else the nearest; null if there is none.
+    const std::pair<const uint64_t, Name>* name_near(uint64_t offset) const;
+    bool is_flag(uint64_t offset);
+};
+
+// Some bytes of an allocation. They may stick out of it.
+struct Bytes {
+    Ref<Allocation> allocation;
+    int64_t offset = 0;
+    uint64_t length = 0;
+
+    char* address() const { return allocation->base + offset; }
+    uint64_t end() const { return offset + length; }
+    Bytes part(uint64_t begin, uint64_t end) const {
+        return {allocation, static_cast<int64_t>(begin), end - begin};
+    }
+
+    // The buffer as the user knows it, and the offset in that.
+    std::pair<std::string, int64_t> buffer() const;
+    // As in "heap+64 on PE 1".
+    std::string location() const;
+    // As in "128 bytes at heap+64 on PE 1".
+    std::string describe() const;
+};
+
+struct Memories {
+    Memories();
+
+    struct OfPe {
+        SharedMap<char*, Ref<Allocation>> allocations;
+        int made = 0;
+    };
+    SharedVector<OfPe> pes;
+};
+
+// Replaces any freed allocation that was there.
+Ref<Allocation> add_allocation(Space space, char* base, uint64_t bytes, Place* place);
+void remove_allocation(char* base);
+// The allocation of `pe` that holds `address`, or else the nearest of that space; null if there is none.
+Allocation* allocation_near(int pe, Space space, const void* address);
+// Without an allocation if none of `pe` holds the address.
+Bytes bytes_at(int pe, const void* address, uint64_t length);
+
+}  // namespace devval_sim

@@ -1,0 +1,96 @@
+#include "check/clock.h"
+
+#include <algorithm>
+
+namespace devval_sim {
+namespace {
+
+bool is_ahead(const Lanes& left, const Lanes& right) {
+    bool ahead = false;
+    for (int lane = 0; lane < kLaneCount; ++lane) ahead |= left[lane] > right[lane];
+    return ahead;
+}
+
+void raise_to(Lanes& lanes, const Lanes& other) {
+    for (int lane = 0; lane < kLaneCount; ++lane) lanes[lane] = std::max(lanes[lane], other[lane]);
+}
+
+// Whether `left` knows anything that `right` does not.
+bool is_ahead(const SharedVector<Lanes>& left, const SharedVector<Lanes>& right) {
+    if (left.size() > right.size()) return true;
+    for (size_t actor = 0; actor < left.size(); ++actor) {
+        if (is_ahead(left[actor], right[actor])) return true;
+    }
+    return false;
+}
+
+}  // namespace
+
+Clock::Clock(const Clock& origin, int pe, uint32_t actor) : pe_(pe), actor_(actor) {
+    join(origin);
+    tick();
+}
+
+const Lanes& Clock::lanes_of(int pe, uint32_t actor) const {
+    static constexpr Lanes kNothing{};
+    if (actor == actor_ && pe == pe_) return own_;
+    if (!table_ || static_cast<size_t>(pe) >= table_->rows.size()) return kNothing;
+    const Ref<Row>& row = table_->rows[pe];
+    return row && actor < row->actors.size() ? row->actors[actor] : kNothing;
+}
+
+void Clock::join(const Clock& other) {
+    if (other.empty()) return;
+    if (empty()) {
+        *this = other;
+        return;
+    }
+    if (other.table_ && other.table_ != table_) learn(other.table_);
+    if (other.actor_ != actor_ || other.pe_ != pe_) learn(other.pe_, other.actor_, other.own_);
+    raise_to(own_, other.lanes_of(pe_, actor_));
+}
+
+Ref<Clock::Row>& Clock::own_row(int pe) {
+    if (!table_) table_ = Ref<Table>::make();
+    if (!table_.unique()) table_ = Ref<Table>::make(*table_);
+    if (table_->rows.size() <= static_cast<size_t>(pe)) table_->rows.resize(pe + 1);
+    return table_->rows[pe];
+}
+
+void Clock::learn(int pe, uint32_t actor, const Lanes& lanes) {
+    if (!is_ahead(lanes, lanes_of(pe, actor))) return;
+    Ref<Row>& row = own_row(pe);
+    if (!row) row = Ref<Row>::make();
+    if (!row.unique()) row = Ref<Row>::make(*row);
+    if (row->actors.size() <= actor) row->actors.resize(actor + 1);
+    raise_to(row->actors[actor], lanes);
+}
+
+void Clock::learn(const Ref<Table>& other) {
+    if (!table_) {
+        table_ = other;
+        return;
+    }
+    // Where the other table knows all that this one does, sharing it makes the next join free.
+    bool knows_more = table_->rows.size() > other->rows.size();
+    for (size_t pe = 0; pe < other->rows.size(); ++pe) {
+        const Ref<Row>& theirs = other->rows[pe];
+        const Row* mine = pe < table_->rows.size() ? table_->rows[pe].get() : nullptr;
+        if (mine == theirs.get()) continue;
+        if (!mine || (theirs && !is_ahead(mine->actors, theirs->actors))) {
+            own_row(pe) = theirs;
+            continue;
+        }
+        knows_more = true;
+        if (!theirs || !is_ahead(theirs->actors, mine->actors)) continue;
+        Ref<Row>& row = own_row(pe);
+        if (!row.unique()) row = Ref<Row>::make(*row);
+        row->actors.resize(std::max(row->actors.size(), theirs->actors.size()));
+        for (size_t actor = 0; actor < theirs->actors.size(); ++actor) {
+            raise_to(row->actors[actor], theirs->actors[actor]);
+        }
+    }
+    if (!knows_more) table_ = other;
+}
+
+}  // namespace devval_sim

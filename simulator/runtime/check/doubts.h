@@ -1,0 +1,16 @@
+// Findings that wait, because what follows may explain them away: a racing read may be the first poll of a
+// flag, and a read of uninitialised memory is better told as the race with the write that came too late.
+#pragma once
+
+#include <functional>
+
+namespace devval_sim {
+
+// `decide` raises the finding or does not. It runs under the world's lock.
+void hold_doubt(std::function<void()> decide);
+
+// Call when the host has synchronised. A doubt is settled at the second such call after it arose.
+void age_doubts();
+void settle_all_doubts();
+
+}  // namespace devval_sim

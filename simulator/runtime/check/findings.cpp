@@ -1,0 +1,128 @@
+#include "check/findings.h"
+
+#include <unistd.h>
+
+#include <tuple>
+
+#include "base/settings.h"
+#include "world/world.h"
+
+namespace devval_sim {
+namespace {
+
+const char* name_of(Kind kind) {
+    static const char* const kNames[] = {
+        "data_race",           "stale_signal",  "missed_signal",     "signal_overflow",    "deadlock",
+        "collective_mismatch", "out_of_bounds", "misaligned",        "uninitialized_read", "use_after_free",
+        "shared_cache_line",   "pipe_sync",     "capture_violation", "hardware_limit",     "assertion",
+    };
+    return kNames[static_cast<int>(kind)];
+}
+
+const char* name_of(Severity severity) { return severity == Severity::kError ? "error" : "warning"; }
+
+// Copies of one source line, inlined or instantiated, get the same id.
+std::string id_of(const FindingKey& key) {
+    std::string names[2];
+    for (int index = 0; index < 2; ++index) {
+        Place* place = index ? key.second : key.first;
+        if (!place) continue;
+        place->resolve();
+        names[index] =
+            place->file.empty() ? place->what.c_str() : text("%s:%d", place->file.c_str(), place->line);
+    }
+    if (names[1] < names[0]) std::swap(names[0], names[1]);
+    const std::string places = names[0] + " " + names[1];
+    return text("%s-%s-%016lx", name_of(key.kind), name_of(key.severity),
+                hash_bytes(places.data(), places.size()) + key.variety);
+}
+
+std::string action_of(const Side& side) {
+    return side.action.empty() ? side.access->place->what.c_str() : side.action;
+}
+
+std::string json_of(const Side& side) {
+    const Access& access = *side.access;
+    std::string json = text("{\"pe\":%d", access.stamp.pe);
+    if (access.core >= 0) json += text(",\"core\":%d", access.core);
+    if (access.loop != kNoLoop) json += text(",\"loop\":%ld", access.loop);
+    if (side.bytes.allocation) {
+        const auto [buffer, offset] = side.bytes.buffer();
+        json += text(",\"buffer\":%s,\"offset\":%ld,\"length\":%lu", json_string(buffer).c_str(), offset,
+                     side.bytes.length);
+    }
+    access.place->resolve();
+    if (!access.place->file.empty()) {
+        json += text(",\"file\":%s,\"line\":%d", json_string(access.place->file).c_str(), access.place->line);
+    }
+    return json + ",\"action\":" + json_string(action_of(side)) + "}";
+}
+
+std::string json_of(const FindingKey& key, const Finding& finding) {
+    std::string sites;
+    for (const Side& side : finding.sides) sites += (sites.empty() ? "" : ",") + json_of(side);
+    return text(
+        "\"kind\":\"%s\",\"severity\":\"%s\",\"message\":%s,\"hint\":%s,\"sites\":[%s],\"culprit\":%s",
+        name_of(key.kind), name_of(key.severity), json_string(finding.message).c_str(),
+        json_string(finding.hint).c_str(), sites.c_str(),
+        finding.culprit ? std::to_string(*finding.culprit).c_str() : "null");
+}
+
+std::string plain_text_of(const FindingKey& key, const Finding& finding) {
+    std::string plain =
+        text("%s: %s: %s\n", name_of(key.severity), name_of(key.kind), finding.message.c_str());
+    for (const Side& side : finding.sides) {
+        const std::string where = side.access->place->file_and_line();
+        plain += text("  %s%s%s: %s\n", where.c_str(), where.empty() ? "" : ": ", side.access->who().c_str(),
+                      action_of(side).c_str());
+    }
+    return finding.hint.empty() ? plain : plain + "  hint: " + finding.hint + "\n";
+}
+
+void write_entry(Ledger::Entry& entry, const std::string& plain) {
+    entry.written_count = entry.count;
+    write_event(text("{\"event\":\"finding\",\"id\":\"%s\",\"finding\":{%s,\"count\":%lu}}", entry.id.c_str(),
+                     entry.json.c_str(), entry.count),
+                plain);
+}
+
+}  // namespace
+
+bool FindingKey::operator<(const FindingKey& other) const {
+    return std::tie(kind, severity, first, second, variety) <
+           std::tie(other.kind, other.severity, other.first, other.second, other.variety);
+}
+
+Ledger& ledger() { return part_of_world(world->ledger); }
+
+void raise(const FindingKey& key, const std::function<Finding()>& compose) {
+    Ledger::Entry*& entry = ledger().by_key[key];
+    if (!entry) {
+        const SharedString id = shared(id_of(key));
+        entry = &ledger().by_id[id];
+        entry->id = id;
+    }
+    if (++entry->count > 1) return;
+    const Finding finding = compose();
+    entry->json = shared(json_of(key, finding));
+    write_entry(*entry, plain_text_of(key, finding));
+}
+
+bool was_raised(const FindingKey& key) { return ledger().by_key.count(key) > 0; }
+
+void write_final_counts() {
+    if (!world->ledger) return;
+    for (auto& [id, entry] : ledger().by_id) {
+        if (entry.count > entry.written_count) write_entry(entry, "");
+    }
+}
+
+void write_event(const std::string& json, const std::string& plain) {
+    if (settings.events_fd >= 0) {
+        write_whole(settings.events_fd, json + "\n");
+    } else {
+        write_whole(STDERR_FILENO, plain);
+    }
+}
+
+}  // namespace devval_sim

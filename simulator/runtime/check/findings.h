@@ -1,0 +1,63 @@
+// Findings: folding their repeats, and writing them out.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "check/allocation.h"
+
+namespace devval_sim {
+
+struct Side {
+    Ref<Access> access;
+    Bytes bytes = {};         // Without an allocation if it touched no known memory.
+    std::string action = "";  // The access's own name if empty.
+};
+
+struct Finding {
+    std::string message;
+    std::vector<Side> sides;
+    std::string hint = "";
+    std::optional<int> culprit = std::nullopt;
+};
+
+// What makes two findings the same. `variety` tells apart those of one kind at the same places.
+struct FindingKey {
+    Kind kind;
+    Severity severity;
+    Place* first;
+    Place* second = nullptr;
+    uint64_t variety = 0;
+
+    bool operator<(const FindingKey& other) const;
+};
+
+struct Ledger {
+    struct Entry {
+        SharedString id;
+        SharedString json;  // The finding's fields, but for its count.
+        uint64_t count = 0;
+        uint64_t written_count = 0;
+    };
+
+    SharedMap<SharedString, Place> places;
+    SharedMap<FindingKey, Entry*> by_key;
+    SharedMap<SharedString, Entry> by_id;
+    // The PE of the first error that lost a signal or a transfer, which is then to blame for a deadlock.
+    std::optional<int> first_offender;
+};
+
+// All of these need the world's lock.
+Ledger& ledger();
+
+// Counts the finding. Only its first occurrence is composed and written.
+void raise(const FindingKey& key, const std::function<Finding()>& compose);
+bool was_raised(const FindingKey& key);
+void write_final_counts();
+
+// Writes a JSON object to the supervisor, or `plain` to standard error if there is none.
+void write_event(const std::string& json, const std::string& plain);
+
+}  // namespace devval_sim

@@ -1,0 +1,41 @@
+// Where in the user's code something was done.
+#pragma once
+
+#include <string>
+
+#include "base/arena.h"
+#include "devval_sim/device_abi.h"
+
+namespace devval_sim {
+
+// As the caller gives it: cheap to make and copy, and valid in this process only.
+struct Origin {
+    const char* what = "";
+    Site site;
+    const void* return_address = nullptr;
+};
+
+#define DEVVAL_SIM_ORIGIN(what, site) (::devval_sim::Origin{what, site, __builtin_return_address(0)})
+
+// The same for all PEs to read. There is one for each distinct origin, and it lives as long as the world.
+struct Place {
+    SharedString what;
+    SharedString file;
+    int line = 0;
+    SharedString module;  // With `offset`, gives file and line when a finding first needs them.
+    uintptr_t offset = 0;
+    bool polls = false;  // Code here has been seen to spin on a word.
+
+    void resolve();
+    std::string file_and_line();  // As in "ring.cpp:12"; empty if unknown.
+};
+
+// Needs the world's lock.
+Place* place_of(const Origin& origin);
+// Call when the world changes.
+void forget_places();
+
+// A copy of `name` that lives as long as the process, for an Origin whose name is no literal.
+const char* lasting(const std::string& name);
+
+}  // namespace devval_sim

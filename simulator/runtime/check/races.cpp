@@ -1,0 +1,314 @@
+#include "check/races.h"
+
+#include "base/settings.h"
+#include "base/system.h"
+
+namespace devval_sim {
+namespace {
+
+struct Race {
+    const Ref<Access>& earlier;
+    const Ref<Access>& later;
+    const Bytes& bytes;
+
+    // The write, or the later of two writes; and the other side.
+    const Ref<Access>& writer() const { return later->writes() ? later : earlier; }
+    const Ref<Access>& other() const { return later->writes() ? earlier : later; }
+};
+
+const char* verb_of(const Access& access) {
+    if (access.deed == Deed::kFree) return "frees";
+    if (access.deed == Deed::kWait) return "waits on";
+    if (access.signal) return "signals";
+    if (access.deed == Deed::kAtomic) return "updates";
+    return access.writes() ? "writes" : "reads";
+}
+
+Side side_of(const Ref<Access>& access, const Bytes& bytes) {
+    std::string action = text("%s %s", access->place->what.c_str(), verb_of(*access));
+    if (access->stamp.lane != 0) action += text(" on pipe %s", pipe_name(access->stamp.lane));
+    if (access->core >= 0) action += text(", in %s", access->task->place->what.c_str());
+    return {access, bytes, action};
+}
+
+Finding plain_race(const Race& race) {
+    return {text("%s %s %s, which %s %s; nothing orders the two", race.later->describe().c_str(),
+                 verb_of(*race.later), race.bytes.describe().c_str(), race.earlier->describe().c_str(),
+                 verb_of(*race.earlier)),
+            {side_of(race.earlier, race.bytes), side_of(race.later, race.bytes)}};
+}
+
+Finding pipe_race(const Race& race) {
+    Finding finding = plain_race(race);
+    // The pipes may have run the two out of program order, which is the order that the user meant.
+    const bool in_order = race.earlier->issued <= race.later->issued;
+    const char* first = pipe_name((in_order ? race.earlier : race.later)->stamp.lane);
+    const char* second = pipe_name((in_order ? race.later : race.earlier)->stamp.lane);
+    finding.hint =
+        first == second
+            ? text("copies on one pipe may land in any order: put PipeBarrier<PIPE_%s>() between them", first)
+            : text("put SetFlag and WaitFlag<HardEvent::%s_%s> between them, or PipeBarrier<PIPE_ALL>()",
+                   first, second);
+    return finding;
+}
+
+const char* quiet_of(const Access& transfer) {
+    switch (static_cast<shmem::Engine>(transfer.engine)) {
+        case shmem::Engine::kSdma:
+            return "aclshmemx_sdma_quiet";
+        case shmem::Engine::kRoce:
+            return "aclshmemx_roce_quiet";
+        case shmem::Engine::kUdma:
+            return "aclshmemx_udma_quiet";
+        default:
+            return "aclshmem_quiet";
+    }
+}
+
+// The signal that the transfer's own core gave before the transfer was complete; null if there was none.
+Place* signal_that_passed(const Access& transfer) {
+    if (transfer.core < 0) return nullptr;
+    const int lane = transfer.stamp.lane;
+    for (const TaskRun::Overtaking& signal : transfer.task->overtakings) {
+        const bool in_flight = transfer.engine ? signal.passes_engine
+                                               : lane != 0 && signal.complete[lane] < transfer.stamp.epoch &&
+                                                     transfer.stamp.epoch <= signal.issued[lane];
+        if (signal.actor == transfer.stamp.actor && in_flight) return signal.signal;
+    }
+    return nullptr;
+}
+
+bool explain_transfer_in_flight(const Race& race, Finding& finding) {
+    for (const Ref<Access>& transfer : {race.writer(), race.other()}) {
+        if (Place* signal = signal_that_passed(*transfer)) {
+            Ref<Access> side = unlinked(*transfer);
+            side->place = signal;
+            finding.sides.insert(finding.sides.begin() + 1,
+                                 {side, {}, text("%s passes the transfer", signal->what.c_str())});
+            finding.message += text(". The %s was still in flight when %s went out",
+                                    transfer->place->what.c_str(), side->describe().c_str());
+            finding.hint =
+                text("a signal releases only completed transfers: call %s() after %s and before %s",
+                     quiet_of(*transfer), transfer->place->file_and_line().c_str(),
+                     signal->file_and_line().c_str());
+            return true;
+        }
+        if (transfer->engine && transfer->stamp.epoch == kInFlight) {
+            finding.hint =
+                text("%s is complete only after %s()", transfer->place->what.c_str(), quiet_of(*transfer));
+            return true;
+        }
+    }
+    return false;
+}
+
+bool explain_within_one_pe(const Race& race, Finding& finding) {
+    const Access& earlier = *race.earlier;
+    const Access& later = *race.later;
+    if (earlier.stamp.pe != later.stamp.pe || earlier.task == later.task) return false;
+    if (!earlier.task || !later.task) {
+        const Access& queued = earlier.task ? earlier : later;
+        if (queued.core >= 0) finding.sides.push_back(launch_side(queued));
+        finding.message += text(". The host does not wait for %s%s on stream %d",
+                                queued.task->replayed ? "the graph's node " : "",
+                                queued.task->place->what.c_str(), queued.task->stream);
+        finding.hint =
+            "synchronise the stream, or an event recorded on it, before the host touches these bytes";
+        return true;
+    }
+    if (earlier.task->stream == later.task->stream) return false;
+    for (const Access* access : {&earlier, &later}) {
+        if (access->core >= 0) finding.sides.push_back(launch_side(*access));
+    }
+    finding.message +=
+        text(". No event orders %s on stream %d and %s on stream %d", earlier.task->place->what.c_str(),
+             earlier.task->stream, later.task->place->what.c_str(), later.task->stream);
+    finding.hint =
+        "order the streams with aclrtRecordEvent and aclrtStreamWaitEvent, or give each its own memory";
+    return true;
+}
+
+bool explain_lost_signal(const Race& race, Finding& finding) {
+    if (!race.other()->writes() || !race.bytes.allocation->is_flag(race.bytes.offset)) return false;
+    const auto word = race.bytes.allocation->words.find(race.bytes.offset);
+    if (word != race.bytes.allocation->words.end() && word->second.waiter) {
+        const Ref<Access>& waiter = word->second.waiter;
+        finding.sides.push_back(
+            {waiter, race.bytes, text("%s needs the signal", waiter->place->what.c_str())});
+        finding.message += text(". If the wrong one lands second, %s starves", waiter->describe().c_str());
+    }
+    finding.hint =
+        "put a barrier between clearing a flag and the first signal to it, and give each writer its own flag";
+    return true;
+}
+
+const char* general_hint(const Race& race) {
+    if (race.earlier->task == race.later->task) {
+        return "order the blocks with SyncAll() or a flag, or give each its own bytes";
+    }
+    if (race.other()->writes())
+        return "give each writer its own bytes, or order them with a signal or a barrier";
+    if (race.writer()->reuses(*race.other())) {
+        return "no acknowledgement tells the writer that the reader has finished: have the reader signal "
+               "once its "
+               "read is complete, and wait for that before writing again";
+    }
+    return "the writer must complete its write and then signal, and the reader must wait for that signal; "
+           "before "
+           "the bytes are written again, the reader must acknowledge";
+}
+
+Finding data_race(const Race& race) {
+    Finding finding = plain_race(race);
+    if (explain_within_one_pe(race, finding) || explain_lost_signal(race, finding)) return finding;
+    if (!explain_transfer_in_flight(race, finding)) finding.hint = general_hint(race);
+    return finding;
+}
+
+// The wait before `access` which a fresh signal would have made order it with `other`.
+const StaleWait* stale_wait_before(const Access& access, const Access& other) {
+    const StaleWait* fallback = nullptr;
+    for (const StaleWait* note = access.stale.get(); note; note = note->earlier.get()) {
+        // An acknowledgement is meant to come from the loop before; the news of data is not.
+        if (!note->seen_before && (access.writes() || other.loop <= note->signal->loop)) continue;
+        if (note->signal->stamp.pe == other.stamp.pe) return note;
+        if (!fallback && note->seen_before && other.stamp.pe != access.stamp.pe) fallback = note;
+    }
+    return fallback;
+}
+
+std::string frozen_argument_hint(const StaleWait& note) {
+    const TaskRun& task = *note.wait->task;
+    if (!task.replayed) return "use a new value in each round, or clear the flag behind a barrier";
+    std::string exact, others;
+    for (const TaskRun::Argument& argument : task.arguments) {
+        const std::string entry = text("`%s` = %ld", argument.text.c_str(), argument.value);
+        const uint64_t mask = ~uint64_t{0} >> (64 - 8 * width_of(note.expectation.element));
+        std::string& list = (argument.value & mask) == note.expectation.value ? exact : others;
+        list += (list.empty() ? "" : ", ") + entry;
+    }
+    const std::string& suspects = exact.empty() ? others : exact;
+    const std::string frozen = suspects.empty() ? "every replay waits for the same value"
+                                                : text("capture froze the argument %s of %s",
+                                                       suspects.c_str(), task.place->what.c_str());
+    return frozen + ": read the round's number from device memory, and change it before each replay";
+}
+
+Finding stale_signal(const Race& race, const StaleWait& note) {
+    Finding finding = plain_race(race);
+    const std::string value = value_text(note.expectation.element, note.seen);
+    const Bytes flag = bytes_at(note.flag_pe, note.flag, width_of(note.expectation.element));
+    const std::string location = flag.allocation ? flag.location() : "a flag";
+    const std::string wait = note.is_poll ? text("found %s at %s", value.c_str(), location.c_str())
+                                          : text("for %s %s was satisfied by %s", location.c_str(),
+                                                 note.expectation.describe().c_str(), value.c_str());
+    finding.message = text("%s %s, the old signal of %s. So %s", note.wait->describe().c_str(), wait.c_str(),
+                           note.signal->describe().c_str(), finding.message.c_str());
+    finding.sides.insert(
+        finding.sides.begin(),
+        {{note.wait, flag, text("%s passes on an old signal", note.wait->place->what.c_str())},
+         {note.signal, flag, text("%s gave that signal", note.signal->place->what.c_str())}});
+    if (note.wrapped) {
+        finding.hint = text(
+            "the %u-bit signal wraps here: compare the difference, as in (int32_t)(seen - wanted) >= 0, "
+            "or use 64 bits",
+            8 * width_of(note.expectation.element));
+    } else {
+        finding.hint = frozen_argument_hint(note);
+        if (note.wait->task->replayed) finding.sides.push_back(launch_side(*note.wait));
+    }
+    return finding;
+}
+
+}  // namespace
+
+const char* pipe_name(int lane) {
+    static const char* const kNames[] = {"S", "V", "MTE2", "MTE3", "ALL"};
+    return kNames[lane];
+}
+
+Side launch_side(const Access& access) {
+    Ref<Access> launch = unlinked(access);
+    launch->core = -1;
+    launch->place = access.task->place;
+    return {launch,
+            {},
+            text("%s %s on stream %d", access.task->replayed ? "replay of" : "launch of",
+                 launch->place->what.c_str(), access.task->stream)};
+}
+
+void report_race(const Ref<Access>& earlier, const Ref<Access>& later, const Bytes& bytes, bool harmless) {
+    const Race race{earlier, later, bytes};
+    earlier->raced = later->raced = true;
+    const bool within_core = earlier->stamp.same_actor(later->stamp) && !earlier->engine && !later->engine;
+    FindingKey key{within_core ? Kind::kPipeSync : Kind::kDataRace, Severity::kError,
+                   std::min(earlier->place, later->place), std::max(earlier->place, later->place)};
+    if (harmless) {
+        key.severity = Severity::kWarning;
+        return raise(key, [&] {
+            Finding finding = plain_race(race);
+            finding.hint =
+                "the bytes are the same either way, so this is harmless for as long as they stay so";
+            return finding;
+        });
+    }
+    if (within_core) return raise(key, [&] { return pipe_race(race); });
+    if (later->deed == Deed::kFree) {
+        key.kind = Kind::kUseAfterFree;
+        return raise(key, [&] { return data_race(race); });
+    }
+
+    const StaleWait* note = stale_wait_before(*race.other(), *race.writer());
+    // A race that was there with fresh signals is not the fault of the writer's old one.
+    if (!note && !was_raised(key)) note = stale_wait_before(*race.writer(), *race.other());
+    if (!note) return raise(key, [&] { return data_race(race); });
+    key.kind = note->wrapped ? Kind::kSignalOverflow : Kind::kStaleSignal;
+    raise(key, [&] { return stale_signal(race, *note); });
+}
+
+void report_unflushed(const Ref<Access>& store, const Ref<Access>& later, const Bytes& bytes) {
+    // Within a device the compiler may add the flush; SHMEM's build turns that off.
+    const Severity severity = store->stamp.pe == later->stamp.pe ? Severity::kWarning : Severity::kError;
+    raise({Kind::kDataRace, severity, store->place, later->place, 1}, [&] {
+        return Finding{
+            text("%s %s %s, but the %s may still be in that core's scalar cache", later->describe().c_str(),
+                 verb_of(*later), bytes.describe().c_str(), store->describe().c_str()),
+            {side_of(store, bytes), side_of(later, bytes)},
+            "flush the store with DataCacheCleanAndInvalid or aclshmem_quiet() before telling anyone of it"};
+    });
+}
+
+void report_shared_line(const Side& earlier, const Side& later) {
+    const Access& first = *earlier.access;
+    const Access& second = *later.access;
+    const uint32_t line = chip().cache_line_bytes;
+    const Severity severity = first.scalar && second.scalar ? Severity::kError : Severity::kWarning;
+    raise(
+        {Kind::kSharedCacheLine, severity, std::min(first.place, second.place),
+         std::max(first.place, second.place)},
+        [&] {
+            const int64_t into_line = reinterpret_cast<uintptr_t>(earlier.bytes.address()) % line;
+            const Bytes start{earlier.bytes.allocation, earlier.bytes.offset - into_line, line};
+            return Finding{
+                text(
+                    "%s writes %s and %s writes %s. Both lie in the %u-byte cache line at %s, which a scalar "
+                    "store writes back whole, so one may undo the other",
+                    first.describe().c_str(), earlier.bytes.describe().c_str(), second.describe().c_str(),
+                    later.bytes.describe().c_str(), line, start.location().c_str()),
+                {side_of(earlier.access, earlier.bytes), side_of(later.access, later.bytes)},
+                text("keep each writer's words %u bytes apart, from a %u-byte boundary on", line, line)};
+        });
+}
+
+void report_unfenced_store(const Ref<Access>& store, const Ref<Access>& read, const Bytes& bytes) {
+    raise({Kind::kPipeSync, Severity::kWarning, store->place, read->place, 1}, [&] {
+        return Finding{
+            text("%s reads %s after %s, with no event between them; that works only where the compiler adds "
+                 "one",
+                 read->describe().c_str(), bytes.describe().c_str(), store->describe().c_str()),
+            {side_of(store, bytes), side_of(read, bytes)},
+            text("put SetFlag and WaitFlag<HardEvent::S_%s> between them", pipe_name(read->stamp.lane))};
+    });
+}
+
+}  // namespace devval_sim

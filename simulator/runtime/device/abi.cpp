@@ -1,0 +1,129 @@
+// The calls of device_abi.h that a kernel makes.
+
+#include <cstring>
+
+#include "base/settings.h"
+#include "device/device.h"
+
+namespace devval_sim {
+namespace {
+
+// NaN in every floating-point type, and large in every integer type.
+constexpr int kPoisonByte = 0xff;
+// A call takes this long on the counter, so that a loop which waits on it ends.
+constexpr int64_t kCyclesPerReading = 5;
+
+bool is_valid_event(Core& core, Pipe from, Pipe to, uint32_t id, const Origin& origin) {
+    if (id < kEvents && from != Pipe::kAll && to != Pipe::kAll) return true;
+    core.report(Kind::kPipeSync, Severity::kError, origin,
+                text("uses event id %u; the chip has 0 to %u", id, kHardwareEvents - 1));
+    return false;
+}
+
+bool is_inside_ub(const Core& core, const void* address, uint32_t bytes) {
+    return Region{core.ub(), core.info.ub_bytes}.holds(address, bytes);
+}
+
+}  // namespace
+
+CoreInfo* current_core() { return running_core ? &running_core->info : nullptr; }
+
+int64_t system_cycle() {
+    if (!running_core) return 0;
+    const CoreCall core(DEVVAL_SIM_ORIGIN("GetSystemCycle", {}));
+    return core->cycles += kCyclesPerReading;
+}
+
+void copy(Pipe pipe, const Copy& copy, const char* what, Site site) {
+    const Origin origin = DEVVAL_SIM_ORIGIN(what, site);
+    CoreCall(origin)->pipes.copy(pipe, copy, origin);
+}
+
+void issue(Pipe pipe, const Work& work, const char* what, Site site) {
+    const Origin origin = DEVVAL_SIM_ORIGIN(what, site);
+    CoreCall(origin)->pipes.issue(pipe, work, origin);
+}
+
+bool read_in_work(const Range& range) { return running_core->pipes.running()->read(range); }
+
+void set_flag(Pipe from, Pipe to, uint32_t id, Site site) {
+    const Origin origin = DEVVAL_SIM_ORIGIN("SetFlag", site);
+    const CoreCall core(origin);
+    if (is_valid_event(*core, from, to, id, origin)) core->pipes.set_flag(from, to, id, origin);
+}
+
+void wait_flag(Pipe from, Pipe to, uint32_t id, Site site) {
+    const Origin origin = DEVVAL_SIM_ORIGIN("WaitFlag", site);
+    const CoreCall core(origin);
+    if (is_valid_event(*core, from, to, id, origin)) core->pipes.wait_flag(from, to, id, origin);
+}
+
+void pipe_barrier(Pipe pipe, Site site) {
+    const Origin origin = DEVVAL_SIM_ORIGIN("PipeBarrier", site);
+    CoreCall(origin)->pipes.barrier(pipe, origin);
+}
+
+void sync_all(Site site) {
+    const Origin origin = DEVVAL_SIM_ORIGIN("SyncAll", site);
+    const CoreCall core(origin);
+    core->pipes.barrier(Pipe::kAll, origin);
+    core->kernel->join_blocks(*core, origin);
+}
+
+void cross_core_arrive(Pipe pipe, uint32_t id, uint32_t group_size, Site site) {
+    const Origin origin = DEVVAL_SIM_ORIGIN("CrossCoreSetFlag", site);
+    const CoreCall core(origin);
+    if (pipe == Pipe::kAll) core->pipes.barrier(pipe, origin);
+    core->kernel->arrive(*core, core->pipes.complete(pipe == Pipe::kAll ? Pipe::kScalar : pipe), id,
+                         group_size);
+}
+
+void cross_core_await(uint32_t id, Site site) {
+    const Origin origin = DEVVAL_SIM_ORIGIN("CrossCoreWaitFlag", site);
+    const CoreCall core(origin);
+    core->kernel->await(*core, id, origin);
+}
+
+void scalar_load(void* value, const void* address, uint32_t bytes, const char* what, Site site) {
+    const Origin origin = DEVVAL_SIM_ORIGIN(what, site);
+    CoreCall(origin)->scalar.load(value, address, bytes, origin);
+}
+
+void scalar_store(void* address, const void* value, uint32_t bytes, const char* what, Site site) {
+    const Origin origin = DEVVAL_SIM_ORIGIN(what, site);
+    CoreCall(origin)->scalar.store(address, value, bytes, ScalarUnit::Store::kCached, origin);
+}
+
+void flush_cache(const void* address, Site site) {
+    CoreCall(DEVVAL_SIM_ORIGIN("DataCacheCleanAndInvalid", site))->scalar.flush(address);
+}
+
+void name_ub(const void* address, uint32_t bytes, const char* name) {
+    const CoreCall core(DEVVAL_SIM_ORIGIN("InitBuffer", {}));
+    if (settings.checked && is_inside_ub(*core, address, bytes)) {
+        core->ub_allocation->name(static_cast<const char*>(address) - core->ub(), bytes, name);
+    }
+}
+
+void poison_ub(void* address, uint32_t bytes) {
+    const CoreCall core(DEVVAL_SIM_ORIGIN("InitBuffer", {}));
+    // The chip writes nothing here, so what the block has already put in UB must stay.
+    if (!core->has_touched_ub && is_inside_ub(*core, address, bytes)) memset(address, kPoisonByte, bytes);
+}
+
+void forget_ub(Pipe pipe, const void* address, uint32_t bytes) {
+    const CoreCall core(DEVVAL_SIM_ORIGIN("AllocTensor", {}));
+    if (is_inside_ub(*core, address, bytes)) core->pipes.forget(pipe, {address, bytes});
+}
+
+void trap() {
+    if (!running_core) die("a kernel's function failed on the host");
+    running_core->trap();
+}
+
+void print(const char* text, size_t length) {
+    if (running_core) return CoreCall(DEVVAL_SIM_ORIGIN("printf", {}))->print({text, length});
+    fwrite(text, 1, length, stdout);
+}
+
+}  // namespace devval_sim

@@ -1,0 +1,143 @@
+// One vector core, running one block of a kernel on a fiber.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/fiber.h"
+#include "device/engines.h"
+#include "device/pipes.h"
+#include "device/polls.h"
+#include "device/scalar_unit.h"
+
+namespace devval_sim {
+
+struct KernelRun;
+
+// What one waiter says when nothing moves.
+struct Testimony {
+    Origin origin;
+    std::string text;  // As in "for flags+64 on PE 1 == 2, which is 1".
+    const void* address = nullptr;
+    uint32_t bytes = 0;
+    std::vector<int> awaited_pes = {};
+    bool awaits_own_launch = false;
+};
+
+// Whatever keeps a core from running.
+class Blocker {
+  public:
+    virtual bool is_over() = 0;
+    // The bytes that another PE would have to change.
+    virtual void watch(SharedVector<Watch>&) {}
+    virtual Testimony testify() = 0;
+    // In a deadlock: reports what this wait shows, and returns true if it can pass after all.
+    virtual bool rescue() { return false; }
+
+  protected:
+    ~Blocker() = default;
+};
+
+// An access that only names its actor in a finding; with or without the checker. Needs the world's lock.
+Ref<Access> bystander(const Actor& actor, const Origin& origin);
+
+class Core {
+  public:
+    enum class State : uint8_t { kReady, kBlocked, kSpinning, kDone };
+
+    Core();
+    ~Core();
+
+    // ---- For the device
+
+    void start(KernelRun& kernel, uint32_t block, Random* skew);
+    void resume();
+    bool can_run();
+    // Lets a spinning core go on although nothing has changed.
+    void poll_on(uint64_t cost);
+    void retire();
+    Testimony testify();
+
+    // ---- For the code on its fiber
+
+    void block_on(Blocker& blocker);
+    // Gives way if the core spins, or has run long enough.
+    void checkpoint() {
+        if (polls.is_spinning() || --steps_left_ <= 0) give_way();
+    }
+    // In a skewed schedule, may give way with transfers still in flight.
+    void maybe_pause();
+    void give_way();
+    [[noreturn]] void trap();
+    // Remembers, for a finding's sake, the transfers that a signal passes.
+    void note_signal(const Origin& origin);
+    void print(std::string_view text);
+    void spend(uint64_t bytes) { cycles += 1 + bytes / kBytesPerCycle; }
+
+    Ref<Access> witness(const Origin& origin);
+    // `fault` continues a sentence that starts with the call and the core.
+    void report(Kind kind, Severity severity, const Origin& origin, const std::string& fault,
+                const char* hint = "", const Origin* earlier = nullptr, const Range& range = {nullptr, 0});
+
+    char* ub() const { return reinterpret_cast<char*>(info.ub); }
+    bool is_near_ub(const void* address) const {
+        return Region{ub() - kUbMargin, kUbMargin + kUbReach}.holds(address);
+    }
+    bool holds_on_stack(const void* address) const { return fiber_.holds(address); }
+    Bytes bytes_of(const Range& range) const;
+    bool is_recorded() const;
+
+    CoreInfo info{};
+    State state = State::kDone;
+    KernelRun* kernel = nullptr;
+    Blocker* blocker = nullptr;
+    Actor actor;
+    Ref<Allocation> ub_allocation;
+    ScalarUnit scalar{*this};
+    Pipes pipes{*this};
+    Engines engines{*this};
+    Polls polls;
+    // The runtime's own loads and stores must not come back to it through the hooks.
+    bool is_in_runtime = false;
+    bool has_touched_ub = false;
+    uint32_t slowness = 1;
+    int64_t cycles = 0;
+    Origin last_origin;
+
+  private:
+    static constexpr size_t kUbMargin = 1 << 20;
+    static constexpr size_t kUbReach = size_t{1} << 31;
+    // At 50 MHz, a core that moves 32 bytes in each of its own cycles.
+    static constexpr uint64_t kBytesPerCycle = 1152;
+
+    static void run_block(void* core);
+    void suspend(State next);
+    void release_transfers();
+
+    Fiber fiber_;
+    Random* skew_ = nullptr;
+    int steps_left_ = 0;
+    std::string unfinished_line_;
+};
+
+// The core whose fiber this thread is running. Read it once, on entry: a fiber may resume on another thread.
+inline thread_local Core* running_core __attribute__((tls_model("initial-exec"))) = nullptr;
+
+// Brackets a kernel's call into the runtime.
+class CoreCall {
+  public:
+    explicit CoreCall(const Origin& origin);
+    ~CoreCall() { core_.is_in_runtime = was_in_runtime_; }
+    CoreCall(const CoreCall&) = delete;
+    CoreCall& operator=(const CoreCall&) = delete;
+
+    Core* operator->() const { return &core_; }
+    Core& operator*() const { return core_; }
+
+  private:
+    Core& core_;
+    bool was_in_runtime_;
+};
+
+}  // namespace devval_sim

@@ -1,0 +1,73 @@
+// One PE's chip: its streams, and the cores that run their kernels. Nothing here runs unless it is asked to.
+#pragma once
+
+#include <atomic>
+#include <list>
+
+#include "device/core.h"
+#include "device/kernel_run.h"
+
+namespace devval_sim {
+
+class Device {
+  public:
+    Device();
+    ~Device();
+
+    Stream& create_stream();
+    // Drops whatever the stream has not done.
+    void destroy_stream(Stream& stream);
+    void abort_stream(Stream& stream);
+    void enqueue(Stream& stream, StreamStep step);
+
+    // Runs for a while. Returns false if nothing could run.
+    bool run();
+    // Lets each spinning core poll for `cost`. Returns the cost spent in vain; 0 if one of them got further.
+    uint64_t run_spinning_cores(uint64_t cost);
+    bool can_run();
+    bool has_work() const;
+    const std::vector<Core*>& cores() const { return cores_; }
+
+    // The host has seen all that `clock` covers come to an end.
+    void host_learns(const Clock& clock);
+    // A blocked core may be waiting for just that.
+    void note_host_write();
+    // Starts every actor afresh, in a new world. The streams must be idle.
+    void restart_clocks();
+    // A number for a new actor. One that is over is used again if `origin` comes after its last life.
+    uint32_t new_actor_number(const Clock& origin);
+
+    std::list<Stream> streams;
+    Actor host;
+    std::vector<Unquieted> unquieted;
+    // Whether a host's plain access could race with anything; the hooks read it without a lock.
+    static inline std::atomic<bool> may_race_with_host{false};
+
+    bool is_recording = false;
+    std::string records;  // JSON lines.
+
+  private:
+    bool advance(Stream& stream);
+    bool can_advance(const Stream& stream) const;
+    void begin_step(Stream& stream);
+    void end_step(Stream& stream, int64_t start_time, const std::string& signal_edges = "");
+    void do_work(Stream& stream);
+    bool advance_kernel(Stream& stream);
+    void stop_cores_of(const KernelRun& kernel);
+    Core* next_core();
+    void resume(Core& core);
+
+    std::vector<Core*> cores_;
+    size_t cursor_ = 0;
+    Random random_;
+    int stream_count_ = 0;
+    uint64_t step_count_ = 0;
+    int64_t cycles_ = 0;
+    uint32_t actor_count_ = 0;
+    std::vector<Stamp> retired_actors_;
+    bool streams_may_advance_ = false;
+};
+
+inline Device* device = nullptr;
+
+}  // namespace devval_sim

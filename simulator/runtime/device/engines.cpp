@@ -1,0 +1,81 @@
+#include "device/engines.h"
+
+#include "base/settings.h"
+#include "device/core.h"
+#include "device/device.h"
+
+namespace devval_sim {
+namespace {
+
+constexpr size_t kMaxPosted = 1024;
+
+}  // namespace
+
+void Engines::post(EngineTransfer transfer) {
+    if (posted_.size() >= kMaxPosted && !transfer.signals_previous) deliver();
+    transfer.issuer = core_.actor.clock;
+    core_.actor.clock.tick();
+    core_.spend(transfer.copy.bytes * transfer.copy.count);
+    posted_.push_back(std::move(transfer));
+}
+
+void Engines::deliver() {
+    if (posted_.empty()) return;
+    std::vector<Unquieted>& unquieted = device->unquieted;
+    const auto is_forgotten = [](const Unquieted& entry) { return entry.access.unique(); };
+    unquieted.erase(std::remove_if(unquieted.begin(), unquieted.end(), is_forgotten), unquieted.end());
+
+    Ref<Access> previous;
+    for (EngineTransfer& transfer : posted_) {
+        Copy& copy = transfer.copy;
+        Operation operation(core_, transfer.origin);
+        operation.on_engine(transfer.engine, transfer.issuer);
+        operation.is_signal = transfer.signals_previous;
+        operation.may_be_poll = true;
+        bool is_admitted =
+            !copy.source || operation.read({copy.source, copy.bytes, copy.count, copy.source_stride});
+        is_admitted &= operation.write({copy.destination, copy.bytes, copy.count, copy.destination_stride},
+                                       copy.atomic == Atomic::kNone ? Deed::kWrite : Deed::kAtomic);
+        if (!copy.source) copy.source = &transfer.value;
+        if (is_admitted) move_bytes(copy);
+        if (transfer.signals_previous && operation.write_access) operation.write_access->carried = previous;
+        operation.finish();
+        previous = operation.write_access;
+        for (const Ref<Access>& access : {operation.read_access, operation.write_access}) {
+            if (access)
+                unquieted.push_back(
+                    {transfer.engine, transfer.pe, core_.info.block_index, transfer.issuer.stamp(), access});
+        }
+    }
+    posted_.clear();
+}
+
+void Engines::quiet(shmem::Engine engine, int pe) {
+    deliver();
+    Clock& clock = core_.actor.clock;
+    const auto complete = [&](const Unquieted& entry) {
+        // SDMA has a channel for each core. The others have a queue for each peer, which all cores share.
+        const bool is_mine = engine == shmem::Engine::kSdma ? entry.block == core_.info.block_index
+                                                            : pe == shmem::kEveryPe || pe == entry.pe;
+        if (entry.engine != engine || !is_mine || !clock.covers(entry.posted)) return false;
+        entry.access->stamp = clock.stamp();
+        return true;
+    };
+    std::vector<Unquieted>& unquieted = device->unquieted;
+    unquieted.erase(std::remove_if(unquieted.begin(), unquieted.end(), complete), unquieted.end());
+    clock.join(std::exchange(learned, {}));
+}
+
+bool Engines::has_incomplete() const {
+    const auto is_mine = [&](const Unquieted& entry) {
+        return entry.posted.same_actor(core_.actor.clock.stamp());
+    };
+    return !posted_.empty() || std::any_of(device->unquieted.begin(), device->unquieted.end(), is_mine);
+}
+
+void Engines::reset() {
+    posted_.clear();
+    learned = {};
+}
+
+}  // namespace devval_sim

@@ -1,0 +1,21 @@
+// Pinned memory that a queued copy will read. The host's plain writes to it pass no hook if the host is
+// Python, or code built elsewhere, so they are found by comparing the bytes.
+#pragma once
+
+#include "device/task.h"
+
+namespace devval_sim {
+
+void lend_pinned_sources(const Stream& stream, StreamStep& step);
+// The step has read what it borrowed, at `stamp`.
+void use_loans(const StreamStep& step, const Stamp& stamp);
+// Ends the loans of steps that the host now knows to be done.
+void return_loans(const Clock& host);
+// A write that the checker tracks is about to change the range. The host's own is not checked twice.
+void waive_loans(const Range& range, bool by_device);
+void drop_all_loans();
+
+// Counts the host's calls. Between two, it may have written anything.
+inline uint64_t host_call_count = 0;
+
+}  // namespace devval_sim

@@ -1,0 +1,58 @@
+// The address ranges of this PE: its device memory, its pinned memory, and every PE's symmetric heap.
+#pragma once
+
+#include <string>
+
+#include "check/allocation.h"
+
+namespace devval_sim {
+
+struct Region {
+    char* base = nullptr;
+    size_t bytes = 0;
+
+    bool holds(const void* address) const {
+        return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(base) < bytes;
+    }
+    bool holds(const void* address, uint64_t length) const {
+        return holds(address) &&
+               length <= static_cast<size_t>(base + bytes - static_cast<const char*>(address));
+    }
+};
+
+struct AddressMap {
+    Region device;
+    Region pinned;
+    Region heaps;
+    size_t heap_stride = 0;
+
+    Space space_of(const void* address) const {
+        if (device.holds(address)) return Space::kDevice;
+        if (heaps.holds(address)) return Space::kHeap;
+        return pinned.holds(address) ? Space::kPinned : Space::kNone;
+    }
+    bool is_mapped(const void* address, uint64_t length) const {
+        return device.holds(address, length) || heaps.holds(address, length) || pinned.holds(address, length);
+    }
+    char* heap_of(int pe) const { return heaps.base + pe * heap_stride; }
+    int owner_of(const void* address) const;
+};
+
+inline AddressMap addresses;
+
+// Without an allocation if the run is unchecked, or none is near. The address may lie outside it.
+Bytes bytes_near(const void* address, uint64_t length);
+
+// As in "flags+64 on PE 1", with or without the checker.
+std::string location_of(const void* address);
+
+// aclrtMalloc and aclrtMallocHost. Null if there is no room.
+void* allocate(Space space, size_t bytes, const Origin& origin);
+// False if that space has no such block.
+bool deallocate(Space space, void* address, const Ref<Access>& access, const Clock& clock);
+size_t allocated_device_bytes();
+void deallocate_all();
+// Gives the checker of a new world the blocks that exist, as written by `access`.
+void register_blocks_again(const Ref<Access>& access, const Clock& clock);
+
+}  // namespace devval_sim

@@ -1,0 +1,72 @@
+// The reads and writes of one step of a core, a stream or the host, taken past the bounds checks and the
+// checker. Declare the ranges, change memory if they allow it, then finish.
+#pragma once
+
+#include <vector>
+
+#include "check/tracker.h"
+#include "device/memory.h"
+
+namespace devval_sim {
+
+class Core;
+
+// The lowest address of a range's pieces, and the bytes from there to the end of the highest.
+Range extent_of(const Range& range);
+
+class Operation {
+  public:
+    // By a stream or the host.
+    Operation(Actor& actor, const Origin& origin) : Operation(actor, nullptr, origin) {}
+    // By a core's scalar unit, until `on_pipe` or `on_engine` says otherwise.
+    Operation(Core& core, const Origin& origin);
+
+    void on_pipe(Pipe pipe, uint32_t epoch, uint32_t issued, const Clock& clock, Clock& learner);
+    void on_engine(shmem::Engine engine, const Clock& clock);
+
+    // Each returns false if the memory must not be touched.
+    bool read(const Range& range);
+    bool write(const Range& range, Deed deed = Deed::kWrite);
+    bool admits(const Range& range, bool writes);
+    void finish();
+
+    bool leaves_memory_unchanged() const {
+        return writings_.size() == 1 && writings_[0].is_unchanged_so_far();
+    }
+
+    // Set these before the ranges.
+    bool is_signal = false;
+    bool is_cached_store = false;
+    bool is_scalar_store = false;
+    bool may_touch_guards = false;  // The harness fills and reads its guard zones with runtime copies.
+    bool tolerates_garbage = false;
+    bool is_written_later = false;  // Memory changes only after `finish`, so its new bytes are unknown.
+    bool may_be_poll = false;
+    uint32_t unfenced_from = kInFlight;
+
+    Ref<Access> read_access;
+    Ref<Access> write_access;
+    OldValues old_values;
+
+  private:
+    Operation(Actor& actor, Core* core, const Origin& origin);
+
+    bool locate(const Range& extent, bool writes, Bytes& bytes);
+    bool check_bounds(const Bytes& bytes, bool writes);
+    Ref<Access> make_access(Deed deed, bool reusable);
+    Ref<Access> make_write_access(Deed deed, const Bytes& bytes);
+    void report_bounds(Kind kind, Severity severity, const Bytes& bytes, const std::string& fault,
+                       const char* hint);
+
+    Actor& actor_;
+    Core* core_;
+    Origin origin_;
+    const Clock* clock_;
+    Clock* learner_;
+    Stamp stamp_;
+    uint32_t issued_;
+    shmem::Engine engine_ = shmem::Engine::kDefault;
+    std::vector<Writing> writings_;
+};
+
+}  // namespace devval_sim

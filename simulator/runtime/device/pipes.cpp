@@ -1,0 +1,330 @@
+#include "device/pipes.h"
+
+#include <cstring>
+
+#include "base/settings.h"
+#include "check/races.h"
+#include "device/core.h"
+
+namespace devval_sim {
+namespace {
+
+constexpr Pipe kQueuedPipes[] = {Pipe::kMte2, Pipe::kVector, Pipe::kMte3};
+// The scalar unit stalls when a pipe's queue is this full.
+constexpr size_t kQueueDepth = 24;
+
+void pad(char* begin, uint32_t bytes, const Padding& padding, const char* piece) {
+    const char* element =
+        padding.repeat_first_element ? piece : reinterpret_cast<const char*>(&padding.value);
+    for (uint32_t offset = 0; offset < bytes; ++offset)
+        begin[offset] = element[offset % padding.element_bytes];
+}
+
+void combine_into(char* destination, const char* source, uint64_t bytes, Atomic operation, Element element) {
+    const uint32_t size = width_of(element);
+    for (uint64_t offset = 0; offset + size <= bytes; offset += size) {
+        const uint64_t value = load_bits(source + offset, size);
+        change_atomically(destination + offset, size,
+                          [&](uint64_t old) { return combine(operation, element, old, value); });
+    }
+}
+
+}  // namespace
+
+void move_bytes(const Copy& copy) {
+    const Padding& padding = copy.padding;
+    // In an unchecked run other processes look on, and must see a flag's copy after the data's.
+    __atomic_thread_fence(__ATOMIC_ACQ_REL);
+    for (uint32_t piece = 0; piece < copy.count; ++piece) {
+        char* destination =
+            static_cast<char*>(copy.destination) + piece * copy.destination_stride + padding.left_bytes;
+        const char* source = static_cast<const char*>(copy.source) + piece * copy.source_stride;
+        if (copy.atomic == Atomic::kNone) {
+            memmove(destination, source, copy.bytes);
+        } else {
+            combine_into(destination, source, copy.bytes, copy.atomic, copy.element);
+        }
+        pad(destination - padding.left_bytes, padding.left_bytes, padding, destination);
+        pad(destination + copy.bytes, padding.right_bytes, padding, destination);
+    }
+}
+
+void Pipes::start(uint32_t eager_pipes) {
+    eager_pipes_ = eager_pipes;
+    unfenced_from_ = 0;
+    for (const Pipe pipe : kQueuedPipes) {
+        Queue& queue = queues_[lane_of(pipe)];
+        queue.before_next = core_.actor.clock;
+        queue.issued = queue.done = core_.actor.clock.stamp(pipe).epoch;
+    }
+}
+
+void Pipes::finish(const Origin& origin) {
+    barrier(Pipe::kAll, origin);
+    for (const Event& event : events_) {
+        if (event.unmatched_sets <= 0 || event.id >= kHardwareEvents) continue;
+        core_.report(Kind::kPipeSync, Severity::kError, event.last_set,
+                     text("sets event %u of %s_%s, and the block ends without waiting for it", event.id,
+                          pipe_name(lane_of(event.from)), pipe_name(lane_of(event.to))),
+                     "the event stays up, so the next kernel's WaitFlag passes early or its SetFlag hangs");
+    }
+}
+
+void Pipes::reset() {
+    for (Queue& queue : queues_) {
+        for (; queue.size > 0; --queue.size, queue.head = (queue.head + 1) % queue.ring.size())
+            queue.front().issuer = {};
+        queue.head = 0;
+        queue.is_advancing = false;
+        queue.before_next = queue.learned = {};
+    }
+    for (const Event& event : events_)
+        event_index_[(lane_of(event.from) * kLaneCount + lane_of(event.to)) * kEvents + event.id] = nullptr;
+    events_.clear();
+    running_ = nullptr;
+}
+
+// ---- Issuing
+
+Pipes::Item& Pipes::push(Pipe pipe, Item::Type type, const Origin& origin) {
+    Queue& queue = queues_[lane_of(pipe)];
+    while (queue.size >= kQueueDepth && step(pipe)) continue;
+    if (queue.size == queue.ring.size()) {
+        std::rotate(queue.ring.begin(), queue.ring.begin() + queue.head, queue.ring.end());
+        queue.head = 0;
+        queue.ring.resize(std::max<size_t>(2 * queue.size, 4));
+    }
+    Item& item = queue.ring[(queue.head + queue.size++) & (queue.ring.size() - 1)];
+    item.type = type;
+    item.origin = origin;
+    if (type <= Item::Type::kWork) {
+        item.epoch = ++queue.issued;
+        core_.has_touched_ub = true;
+    }
+    if (settings.checked) {
+        item.unfenced_from = unfenced_from_;
+        item.issuer = core_.actor.clock;
+        core_.actor.clock.tick();
+    }
+    return item;
+}
+
+void Pipes::after_push(Pipe pipe) {
+    if (eager_pipes_ >> lane_of(pipe) & 1) {
+        while (step(pipe)) continue;
+    }
+}
+
+void Pipes::copy(Pipe pipe, const Copy& copy, const Origin& origin) {
+    push(pipe, Item::Type::kCopy, origin).copy = copy;
+    core_.spend(copy.bytes * copy.count);
+    after_push(pipe);
+}
+
+void Pipes::add(void* address, Element element, uint64_t value, const Origin& origin) {
+    Item& item = push(Pipe::kMte3, Item::Type::kAdd, origin);
+    item.copy = {address, nullptr, width_of(element), 1, 0, 0, Atomic::kAdd, element};
+    memcpy(item.closure, &value, sizeof(value));
+    after_push(Pipe::kMte3);
+}
+
+void Pipes::issue(Pipe pipe, const Work& work, const Origin& origin) {
+    if (work.closure_bytes > kMaxClosureBytes || work.read_count + work.write_count > kMaxRanges) {
+        die("%s has more operands than a pipe's queue holds", origin.what);
+    }
+    Item& item = push(pipe, Item::Type::kWork, origin);
+    item.run = work.run;
+    item.read_count = work.read_count;
+    item.write_count = work.write_count;
+    std::copy_n(work.writes, work.write_count, std::copy_n(work.reads, work.read_count, item.ranges));
+    std::copy_n(static_cast<const char*>(work.closure), work.closure_bytes, item.closure);
+    if (work.write_count > 0) core_.spend(work.writes[0].bytes * work.writes[0].count / 8);
+    after_push(pipe);
+}
+
+void Pipes::forget(Pipe pipe, const Range& range) {
+    if (settings.checked) push(pipe, Item::Type::kForget, {}).ranges[0] = range;
+}
+
+Pipes::Event& Pipes::event_of(Pipe from, Pipe to, uint32_t id) {
+    if (event_index_.empty()) event_index_.resize(kLaneCount * kLaneCount * kEvents);
+    Event*& event = event_index_[(lane_of(from) * kLaneCount + lane_of(to)) * kEvents + id];
+    if (!event) event = &events_.emplace_back(Event{from, to, id});
+    return *event;
+}
+
+void Pipes::set_flag(Pipe from, Pipe to, uint32_t id, const Origin& origin) {
+    Event& event = event_of(from, to, id);
+    if (event.unmatched_sets > 0 && id < kHardwareEvents) {
+        core_.report(Kind::kPipeSync, Severity::kError, origin,
+                     text("sets event %u of %s_%s a second time with no wait in between", id,
+                          pipe_name(lane_of(from)), pipe_name(lane_of(to))),
+                     "an event is one bit, so this can hang the core: wait first, or use another id",
+                     &event.last_set);
+    } else {
+        ++event.unmatched_sets;
+    }
+    event.last_set = origin;
+    if (from == Pipe::kScalar) {
+        event.raised.push_back(core_.actor.clock);
+        core_.actor.clock.tick();
+        unfenced_from_ = core_.actor.clock.stamp().epoch;
+        return;
+    }
+    push(from, Item::Type::kSet, origin).event = &event;
+    after_push(from);
+}
+
+void Pipes::wait_flag(Pipe from, Pipe to, uint32_t id, const Origin& origin) {
+    Event& event = event_of(from, to, id);
+    --event.unmatched_sets;
+    if (to != Pipe::kScalar) {
+        push(to, Item::Type::kWait, origin).event = &event;
+    } else if (run_until_raised(event)) {
+        core_.actor.clock.join(event.raised.front());
+        event.raised.erase(event.raised.begin());
+    } else {
+        report_lone_wait(event, origin);
+        ++event.unmatched_sets;
+    }
+}
+
+void Pipes::barrier(Pipe pipe, const Origin& origin) {
+    if (pipe != Pipe::kAll) {
+        // The vector pipe orders its own work, and so does the scalar unit.
+        if (settings.checked && pipe != Pipe::kVector && pipe != Pipe::kScalar)
+            push(pipe, Item::Type::kBarrier, origin);
+        return;
+    }
+    run_all();
+    for (const Pipe each : kQueuedPipes) {
+        drain(each);
+        if (settings.checked) core_.actor.clock.join(knowledge_of(each));
+    }
+    core_.actor.clock.tick();
+    unfenced_from_ = core_.actor.clock.stamp().epoch;
+}
+
+// ---- Running
+
+void Pipes::run_all() {
+    // Starting from the last pipe pulls each piece of data through while it is in the processor's cache.
+    for (const Pipe pipe : {Pipe::kMte3, Pipe::kVector, Pipe::kMte2}) {
+        while (step(pipe)) continue;
+    }
+}
+
+void Pipes::drain(Pipe pipe) {
+    Queue& queue = queues_[lane_of(pipe)];
+    while (queue.size > 0) {
+        if (step(pipe)) continue;
+        // Follow the chain of stalled pipes to the wait whose set was never issued, and let that one pass.
+        Item* wait = &queue.front();
+        for (int hops = 0; hops < kLaneCount && wait->event->unmatched_sets >= 0; ++hops) {
+            Queue& setter = queues_[lane_of(wait->event->from)];
+            if (setter.size > 0) wait = &setter.front();
+        }
+        report_lone_wait(*wait->event, wait->origin);
+        wait->event->raised.emplace_back();
+        wait->event->unmatched_sets += wait->event->unmatched_sets < 0;
+    }
+}
+
+Clock Pipes::complete(Pipe pipe) {
+    if (pipe == Pipe::kScalar) return core_.actor.clock;
+    drain(pipe);
+    Clock known = knowledge_of(pipe);
+    known.join(core_.actor.clock);
+    return known;
+}
+
+Clock Pipes::knowledge_of(Pipe pipe) const {
+    const Queue& queue = queues_[lane_of(pipe)];
+    Clock known = queue.before_next;
+    known.join(queue.learned);
+    known.set(pipe, queue.done);
+    return known;
+}
+
+Lanes Pipes::issued_epochs() const { return {0, queues_[1].issued, queues_[2].issued, queues_[3].issued}; }
+
+bool Pipes::run_until_raised(Event& event) {
+    while (event.raised.empty()) {
+        if (!step(event.from)) return false;
+    }
+    return true;
+}
+
+// Runs the pipe's first item, after whatever of other pipes it waits for. False if there is none that can
+// run.
+bool Pipes::step(Pipe pipe) {
+    Queue& queue = queues_[lane_of(pipe)];
+    if (queue.size == 0 || queue.is_advancing) return false;
+    Item& item = queue.front();
+    if (item.type == Item::Type::kWait) {
+        queue.is_advancing = true;
+        const bool is_raised = run_until_raised(*item.event);
+        queue.is_advancing = false;
+        if (!is_raised) return false;
+    }
+    if (settings.checked) queue.before_next.join(std::exchange(item.issuer, {}));
+
+    if (item.type == Item::Type::kWait) {
+        queue.before_next.join(item.event->raised.front());
+        item.event->raised.erase(item.event->raised.begin());
+    } else if (item.type == Item::Type::kSet) {
+        item.event->raised.push_back(settings.checked ? knowledge_of(pipe) : Clock());
+    } else if (item.type == Item::Type::kBarrier) {
+        queue.before_next = knowledge_of(pipe);
+    } else if (item.type == Item::Type::kForget) {
+        track_forget({core_.ub_allocation, static_cast<const char*>(item.ranges[0].address) - core_.ub(),
+                      item.ranges[0].bytes});
+    } else {
+        execute(pipe, item);
+    }
+    queue.head = --queue.size == 0 ? 0 : (queue.head + 1) & (queue.ring.size() - 1);
+    return true;
+}
+
+void Pipes::execute(Pipe pipe, Item& item) {
+    Queue& queue = queues_[lane_of(pipe)];
+    if (pipe == Pipe::kVector) queue.before_next.set(pipe, queue.done);
+    Operation operation(core_, item.origin);
+    operation.on_pipe(pipe, item.epoch, queue.before_next.stamp().epoch, queue.before_next, queue.learned);
+    operation.unfenced_from = item.unfenced_from;
+    operation.tolerates_garbage = pipe == Pipe::kVector;
+    operation.may_be_poll = true;
+
+    bool is_admitted = true;
+    if (item.type == Item::Type::kWork) {
+        for (int index = 0; index < item.read_count + item.write_count; ++index) {
+            is_admitted &= index < item.read_count ? operation.read(item.ranges[index])
+                                                   : operation.write(item.ranges[index]);
+        }
+        running_ = &operation;
+        if (is_admitted) item.run(item.closure);
+        running_ = nullptr;
+    } else {
+        Copy& copy = item.copy;
+        if (item.type == Item::Type::kAdd) {
+            copy.source = item.closure;
+        } else {
+            is_admitted = operation.read({copy.source, copy.bytes, copy.count, copy.source_stride});
+        }
+        const uint64_t padded = copy.padding.left_bytes + copy.bytes + copy.padding.right_bytes;
+        is_admitted &= operation.write({copy.destination, padded, copy.count, copy.destination_stride},
+                                       copy.atomic == Atomic::kNone ? Deed::kWrite : Deed::kAtomic);
+        if (is_admitted) move_bytes(copy);
+    }
+    operation.finish();
+    queue.done = item.epoch;
+}
+
+void Pipes::report_lone_wait(const Event& event, const Origin& origin) {
+    core_.report(Kind::kPipeSync, Severity::kError, origin,
+                 text("waits for event %u of %s_%s, which nothing sets in time; on a card the core hangs",
+                      event.id, pipe_name(lane_of(event.from)), pipe_name(lane_of(event.to))),
+                 "each WaitFlag needs a SetFlag of its own, with the same pipes and id");
+}
+
+}  // namespace devval_sim

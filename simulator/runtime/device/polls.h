@@ -1,0 +1,50 @@
+// Notices that a core is only rereading memory that has not changed.
+#pragma once
+
+#include <vector>
+
+#include "check/allocation.h"
+#include "world/world.h"
+
+namespace devval_sim {
+
+class Polls {
+  public:
+    struct Entry {
+        Watch watch;
+        Origin origin;
+        uint64_t streak;
+        uint32_t repeats;
+        uint16_t slot;
+    };
+
+    // Call before each short read of GM. `bytes` has no allocation in an unchecked run.
+    void note(const Range& range, const Origin& origin, const Bytes& bytes, bool is_copy);
+    void note_progress();
+
+    bool is_spinning() const { return spinning_; }
+    // Lets the core poll for this much more before it counts as spinning again; its loop may have a bound.
+    void allow(uint64_t cost);
+    uint64_t allowance() const { return allowance_; }
+    // Changes whenever the core has read something new, or written.
+    uint64_t streak() const { return streak_; }
+
+    bool has_news() const;
+    // The reads of the loop in which the core spins.
+    std::vector<const Entry*> spun_on() const;
+
+  private:
+    static constexpr size_t kSlots = 4096;
+
+    Entry* find(const Range& range);
+    void begin_streak();
+
+    std::vector<Entry> entries_;
+    // An index into `entries_` counts only if that entry points back, so the table never needs clearing.
+    std::vector<uint16_t> slots_;
+    uint64_t streak_ = 0;
+    uint64_t allowance_ = 0;
+    bool spinning_ = false;
+};
+
+}  // namespace devval_sim

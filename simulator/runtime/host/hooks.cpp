@@ -1,0 +1,172 @@
+// The user's code is compiled with -fsanitize=thread, which calls these before each load and store, and is
+// linked so that its memcpy, memmove and memset come here too. ThreadSanitizer's own library plays no part.
+
+#include <cstring>
+
+#include "base/settings.h"
+#include "device/device.h"
+#include "host/session.h"
+
+namespace devval_sim {
+namespace {
+
+const char* name_of_access(bool writes) { return writes ? "a plain store" : "a plain load"; }
+
+__attribute__((noinline)) void on_core_access(Core& core, const void* address, uint64_t bytes, bool writes,
+                                              const void* caller) {
+    core.is_in_runtime = true;
+    core.last_origin = {name_of_access(writes), {}, caller};
+    const bool is_ub = core.is_near_ub(address);
+    core.has_touched_ub |= is_ub && writes;
+    const bool is_plainly_valid =
+        is_ub && !settings.checked && Region{core.ub(), core.info.ub_bytes}.holds(address, bytes);
+    if (is_plainly_valid || (!is_ub && addresses.space_of(address) == Space::kNone)) {
+        core.scalar.settle();
+        core.checkpoint();
+    } else if (writes) {
+        core.scalar.before_store(const_cast<void*>(address), bytes, core.last_origin);
+    } else {
+        core.scalar.before_load(address, bytes, core.last_origin);
+    }
+    core.is_in_runtime = false;
+}
+
+__attribute__((noinline)) void on_host_access(const void* address, uint64_t bytes, bool writes,
+                                              const void* caller) {
+    if (SessionLock::is_held()) return;
+    const SessionLock lock;
+    if (!has_session() || !settings.checked) return;
+    const Origin origin{name_of_access(writes), {}, caller};
+    const Bytes target = bytes_near(address, bytes);
+    if (target.allocation && target.allocation->space != Space::kPinned && !target.allocation->is_host_side) {
+        const Ref<Access> access = bystander(device->host, origin);
+        return raise({Kind::kOutOfBounds, Severity::kError, access->place}, [&] {
+            return Finding{text("%s touches %s, which is device memory; on a card the process crashes",
+                                access->describe().c_str(), target.describe().c_str()),
+                           {{access, target}},
+                           "use aclrtMemcpy"};
+        });
+    }
+    Operation operation(device->host, origin);
+    operation.may_touch_guards = operation.is_written_later = true;
+    writes ? operation.write({address, bytes}) : operation.read({address, bytes});
+    operation.finish();
+}
+
+inline void on_access(const void* address, uint64_t bytes, bool writes, const void* caller) {
+    if (Core* core = running_core) {
+        // A kernel's locals are by far the most accessed, and no other core can spin on them.
+        if (!core->is_in_runtime && !core->holds_on_stack(address))
+            on_core_access(*core, address, bytes, writes, caller);
+        return;
+    }
+    const Space space = addresses.space_of(address);
+    if (space == Space::kNone ||
+        (space == Space::kPinned && !Device::may_race_with_host.load(std::memory_order_relaxed)))
+        return;
+    on_host_access(address, bytes, writes, caller);
+}
+
+void before_copy(void* destination, const void* source, size_t bytes, const void* caller) {
+    if (bytes == 0) return;
+    on_access(destination, bytes, true, caller);
+    on_access(source, bytes, false, caller);
+}
+
+// C++ atomics reach the hooks too. They are the host's own affair, but a kernel may spin on one.
+void before_atomic() {
+    if (running_core) CoreCall({"an atomic", {}, nullptr});
+}
+
+}  // namespace
+}  // namespace devval_sim
+
+#define DEVVAL_SIM_HOOK extern "C" DEVVAL_SIM_API
+
+#define DEVVAL_SIM_ACCESS_HOOK(NAME, BYTES, WRITES)                                 \
+    DEVVAL_SIM_HOOK void __tsan_##NAME(const void* address) {                       \
+        devval_sim::on_access(address, BYTES, WRITES, __builtin_return_address(0)); \
+    }
+
+#define DEVVAL_SIM_ACCESS_HOOKS(BYTES)                          \
+    DEVVAL_SIM_ACCESS_HOOK(read##BYTES, BYTES, false)           \
+    DEVVAL_SIM_ACCESS_HOOK(write##BYTES, BYTES, true)           \
+    DEVVAL_SIM_ACCESS_HOOK(unaligned_read##BYTES, BYTES, false) \
+    DEVVAL_SIM_ACCESS_HOOK(unaligned_write##BYTES, BYTES, true)
+
+DEVVAL_SIM_ACCESS_HOOKS(1)
+DEVVAL_SIM_ACCESS_HOOKS(2)
+DEVVAL_SIM_ACCESS_HOOKS(4)
+DEVVAL_SIM_ACCESS_HOOKS(8)
+DEVVAL_SIM_ACCESS_HOOKS(16)
+
+DEVVAL_SIM_HOOK void __tsan_read_range(const void* address, size_t bytes) {
+    devval_sim::on_access(address, bytes, false, __builtin_return_address(0));
+}
+
+DEVVAL_SIM_HOOK void __tsan_write_range(const void* address, size_t bytes) {
+    devval_sim::on_access(address, bytes, true, __builtin_return_address(0));
+}
+
+// The instrumentation also announces these, which have no bearing on a device's memory.
+DEVVAL_SIM_HOOK void __tsan_init() {}
+DEVVAL_SIM_HOOK void __tsan_func_entry(void*) {}
+DEVVAL_SIM_HOOK void __tsan_func_exit() {}
+DEVVAL_SIM_HOOK void __tsan_vptr_update(void**, void*) {}
+
+DEVVAL_SIM_HOOK void* __wrap_memcpy(void* destination, const void* source, size_t bytes) {
+    devval_sim::before_copy(destination, source, bytes, __builtin_return_address(0));
+    return memcpy(destination, source, bytes);
+}
+
+DEVVAL_SIM_HOOK void* __wrap_memmove(void* destination, const void* source, size_t bytes) {
+    devval_sim::before_copy(destination, source, bytes, __builtin_return_address(0));
+    return memmove(destination, source, bytes);
+}
+
+DEVVAL_SIM_HOOK void* __wrap_memset(void* destination, int value, size_t bytes) {
+    if (bytes > 0) devval_sim::on_access(destination, bytes, true, __builtin_return_address(0));
+    return memset(destination, value, bytes);
+}
+
+#define DEVVAL_SIM_CHANGE_HOOK(BITS, NAME, BUILTIN)                                            \
+    DEVVAL_SIM_HOOK uint##BITS##_t __tsan_atomic##BITS##_##NAME(volatile uint##BITS##_t* word, \
+                                                                uint##BITS##_t value, int) {   \
+        devval_sim::before_atomic();                                                           \
+        return BUILTIN(word, value, __ATOMIC_SEQ_CST);                                         \
+    }
+
+#define DEVVAL_SIM_COMPARE_HOOK(BITS, NAME)                                                        \
+    DEVVAL_SIM_HOOK bool __tsan_atomic##BITS##_##NAME(                                             \
+        volatile uint##BITS##_t* word, uint##BITS##_t* expected, uint##BITS##_t value, int, int) { \
+        devval_sim::before_atomic();                                                               \
+        return __atomic_compare_exchange_n(word, expected, value, false, __ATOMIC_SEQ_CST,         \
+                                           __ATOMIC_SEQ_CST);                                      \
+    }
+
+#define DEVVAL_SIM_ATOMIC_HOOKS(BITS)                                                                     \
+    DEVVAL_SIM_HOOK uint##BITS##_t __tsan_atomic##BITS##_load(const volatile uint##BITS##_t* word, int) { \
+        devval_sim::before_atomic();                                                                      \
+        return __atomic_load_n(word, __ATOMIC_SEQ_CST);                                                   \
+    }                                                                                                     \
+    DEVVAL_SIM_HOOK void __tsan_atomic##BITS##_store(volatile uint##BITS##_t* word, uint##BITS##_t value, \
+                                                     int) {                                               \
+        __atomic_store_n(word, value, __ATOMIC_SEQ_CST);                                                  \
+    }                                                                                                     \
+    DEVVAL_SIM_CHANGE_HOOK(BITS, exchange, __atomic_exchange_n)                                           \
+    DEVVAL_SIM_CHANGE_HOOK(BITS, fetch_add, __atomic_fetch_add)                                           \
+    DEVVAL_SIM_CHANGE_HOOK(BITS, fetch_sub, __atomic_fetch_sub)                                           \
+    DEVVAL_SIM_CHANGE_HOOK(BITS, fetch_and, __atomic_fetch_and)                                           \
+    DEVVAL_SIM_CHANGE_HOOK(BITS, fetch_or, __atomic_fetch_or)                                             \
+    DEVVAL_SIM_CHANGE_HOOK(BITS, fetch_xor, __atomic_fetch_xor)                                           \
+    DEVVAL_SIM_CHANGE_HOOK(BITS, fetch_nand, __atomic_fetch_nand)                                         \
+    DEVVAL_SIM_COMPARE_HOOK(BITS, compare_exchange_strong)                                                \
+    DEVVAL_SIM_COMPARE_HOOK(BITS, compare_exchange_weak)
+
+DEVVAL_SIM_ATOMIC_HOOKS(8)
+DEVVAL_SIM_ATOMIC_HOOKS(16)
+DEVVAL_SIM_ATOMIC_HOOKS(32)
+DEVVAL_SIM_ATOMIC_HOOKS(64)
+
+DEVVAL_SIM_HOOK void __tsan_atomic_thread_fence(int) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+DEVVAL_SIM_HOOK void __tsan_atomic_signal_fence(int) { __atomic_signal_fence(__ATOMIC_SEQ_CST); }

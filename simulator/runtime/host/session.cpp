@@ -1,0 +1,227 @@
+#include "host/session.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <mutex>
+
+#include "acl/acl_base.h"
+#include "base/errors.h"
+#include "base/settings.h"
+#include "check/doubts.h"
+#include "device/device.h"
+#include "device/loans.h"
+#include "host/signals.h"
+#include "host/turns.h"
+#include "host/waiting.h"
+#include "host/watcher.h"
+#include "world/segment.h"
+
+namespace devval_sim {
+namespace {
+
+// A job's supervisor sees a PE that never starts, and ends the job long before this.
+constexpr int64_t kMeetingPatience = 3600 * kSecond;
+// Work that the program never waited for gets this long at the end.
+constexpr int64_t kLastWorkPatience = 5 * kSecond;
+
+struct Session {
+    pid_t process = getpid();
+    std::unique_ptr<Segment> segment;
+    // Clocks from before the PEs met still point into it.
+    std::unique_ptr<Segment> private_segment;
+    std::unique_ptr<Watcher> watcher;
+    std::vector<std::function<void()>> resets;
+};
+
+Session* session = nullptr;
+uint32_t world_count = 0;
+
+auto& process_lock = *new std::timed_mutex;
+std::atomic<int> process_lock_waiters{0};
+thread_local int process_lock_depth __attribute__((tls_model("initial-exec"))) = 0;
+bool holds_world = false;
+
+// Counts the host's threads that use the simulator: while one waits, another may yet enqueue what it needs.
+std::atomic<int> calling_threads{0};
+struct CallingThread {
+    CallingThread() { ++calling_threads; }
+    ~CallingThread() { --calling_threads; }
+};
+
+void hold_world(bool wanted) {
+    if (std::exchange(holds_world, wanted) == wanted) return;
+    wanted ? WorldLock::acquire() : WorldLock::release();
+}
+
+void enter_world(std::unique_ptr<Segment> segment, int pe) {
+    hold_world(false);
+    session->segment = std::move(segment);
+    world = session->segment->world();
+    Arena::current = &world->arena;
+    my_pe = pe;
+    ++world_count;
+    forget_places();
+    hold_world(settings.checked);
+}
+
+void write_last_words() {
+    WorldLock lock;
+    settle_all_doubts();
+    write_final_counts();
+    if (settings.tasks_file.empty()) return;
+    const int file = open(settings.tasks_file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (file < 0) return perror(("devval simulator: " + settings.tasks_file).c_str());
+    write_whole(file, std::exchange(device->records, ""));
+    close(file);
+}
+
+void finish_last_work(const Origin& origin) {
+    const LastError error = last_error();
+    if (device->has_work()) wait_for({origin, [] { return !device->has_work(); }, kLastWorkPatience});
+    last_error() = error;
+}
+
+void leave_world(bool exited) {
+    {
+        WorldLock lock;
+        my_state().presence = Presence::kLeft;
+        my_state().exited = exited;
+        if (world->turn == my_pe) world->turn = -1;
+        if (settings.checked) offer_turn();
+        if (world->turn >= 0) world->pes[world->turn].bell.ring();
+    }
+    const SessionUnlock unlock;
+    session->watcher.reset();
+}
+
+void on_process_exit(int status, void*) {
+    // A forked child has a copy of the session, but no part in the job.
+    if (!session || session->process != getpid() || SessionLock::is_held() ||
+        !SessionLock::try_acquire(kSecond))
+        return;
+    if (status == 0) {
+        finish_last_work({"the program's end", {}, nullptr});
+    } else if (world->n_pes > 1) {
+        WorldLock lock;
+        world->end_all_waits(ACL_ERROR_RT_SUSPECT_REMOTE_ERROR,
+                             text("PE %d exited with status %d", my_pe, status));
+    }
+    write_last_words();
+    leave_world(true);
+    SessionLock::release();
+}
+
+int start_session() {
+    [[maybe_unused]] static const int registered = on_exit(on_process_exit, nullptr);
+    load_settings();
+    install_signal_handlers();
+    std::unique_ptr<Segment> segment =
+        settings.n_pes == 1
+            ? Segment::create_private()
+            : Segment::meet(settings.job, settings.pe, settings.n_pes, now() + kMeetingPatience);
+    if (!segment) return ACL_ERROR_INTERNAL_ERROR;
+    chip_is_fixed = true;
+    session = new Session;
+    enter_world(std::move(segment), settings.pe);
+    device = new Device;
+    device->is_recording = !settings.tasks_file.empty();
+    session->watcher = std::make_unique<Watcher>();
+    return 0;
+}
+
+}  // namespace
+
+void SessionLock::acquire() {
+    if (process_lock_depth++ > 0) return;
+    if (!process_lock.try_lock()) {
+        ++process_lock_waiters;
+        process_lock.lock();
+        --process_lock_waiters;
+    }
+    hold_world(session && settings.checked);
+}
+
+bool SessionLock::try_acquire(int64_t nanoseconds) {
+    ++process_lock_waiters;
+    const bool is_locked = process_lock.try_lock_for(std::chrono::nanoseconds(nanoseconds));
+    --process_lock_waiters;
+    if (!is_locked) return false;
+    ++process_lock_depth;
+    hold_world(session && settings.checked);
+    return true;
+}
+
+void SessionLock::release() {
+    if (--process_lock_depth > 0) return;
+    hold_world(false);
+    process_lock.unlock();
+}
+
+bool SessionLock::is_held() { return process_lock_depth > 0; }
+
+bool SessionLock::is_wanted() { return process_lock_waiters > 0 || world->lock_waiters > 0; }
+
+SessionUnlock::SessionUnlock() : depth_(std::exchange(process_lock_depth, 1)) { SessionLock::release(); }
+
+SessionUnlock::~SessionUnlock() {
+    SessionLock::acquire();
+    process_lock_depth = depth_;
+}
+
+HostCall::HostCall(const Origin& origin) : origin(origin) {
+    static thread_local const CallingThread counted;
+    if (running_core) die("%s works only on the host, but a kernel called it", origin.what);
+    ++host_call_count;
+    if (!session) status = start_session();
+    if (session && settings.checked) my_state().has_other_threads = calling_threads > 1;
+}
+
+Ref<Access> HostCall::access(Deed deed) const {
+    Ref<Access> access = bystander(device->host, origin);
+    access->deed = deed;
+    return access;
+}
+
+bool has_session() { return session != nullptr; }
+
+void at_session_end(std::function<void()> reset) { session->resets.push_back(std::move(reset)); }
+
+void end_session(const HostCall& call) {
+    finish_last_work(call.origin);
+    write_last_words();
+    leave_world(false);
+    for (; !session->resets.empty(); session->resets.pop_back()) session->resets.back()();
+    delete device;
+    device = nullptr;
+    drop_all_loans();
+    deallocate_all();
+    addresses.heaps = {};
+    hold_world(false);
+    delete std::exchange(session, nullptr);
+    world = nullptr;
+    Arena::current = nullptr;
+    chip_is_fixed = has_harness = false;
+}
+
+int join_world(const HostCall& call, const std::string& name, int pe, int n_pes, int64_t deadline) {
+    if (const int status = wait_for({call.origin, [] { return !device->has_work(); }})) return status;
+    write_last_words();
+    std::unique_ptr<Segment> shared_segment = Segment::meet(name, pe, n_pes, deadline);
+    if (!shared_segment) return ACL_ERROR_INTERNAL_ERROR;
+    leave_world(false);
+    drop_all_loans();
+    session->private_segment = std::move(session->segment);
+    enter_world(std::move(shared_segment), pe);
+    device->restart_clocks();
+    if (settings.checked) register_blocks_again(call.access(Deed::kWrite), device->host.clock);
+    session->watcher = std::make_unique<Watcher>();
+    return 0;
+}
+
+uint32_t world_number() { return world_count; }
+
+Segment& segment() { return *session->segment; }
+
+}  // namespace devval_sim

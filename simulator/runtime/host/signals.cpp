@@ -1,0 +1,93 @@
+#include "host/signals.h"
+
+#include <csignal>
+#include <cstdio>
+
+#include "base/settings.h"
+#include "check/doubts.h"
+#include "device/device.h"
+#include "host/watcher.h"
+
+namespace devval_sim {
+namespace {
+
+constexpr int kFaults[] = {SIGSEGV, SIGBUS, SIGFPE};
+constexpr size_t kSignalStackBytes = 256 << 10;
+
+struct sigaction previous_actions[NSIG];
+
+void on_standing_request(int) {
+    const int error = errno;
+    if (!Watcher::ask_for_standing() && settings.events_fd >= 0) {
+        write_whole(settings.events_fd,
+                    "{\"event\":\"standing\",\"waiting\":false,\"text\":\"the host runs its own code, after "
+                    "aclFinalize\",\"awaits\":[]}\n");
+    }
+    errno = error;
+}
+
+const void* faulting_instruction([[maybe_unused]] const ucontext_t& context) {
+#if defined(__x86_64__)
+    return reinterpret_cast<const char*>(context.uc_mcontext.gregs[REG_RIP]) + 1;
+#elif defined(__aarch64__)
+    return reinterpret_cast<const char*>(context.uc_mcontext.pc) + 1;
+#else
+    return nullptr;
+#endif
+}
+
+// Not safe in a handler in general. Here the kernel's own code has faulted, so no lock of the C library is
+// held, and the process is about to die in any case.
+void on_fault(int number, siginfo_t* fault, void* context) {
+    sigaction(number, &previous_actions[number], nullptr);
+    if (fault->si_code <= 0) return void(::raise(number));
+    Core* core = running_core;
+    if (!core || std::exchange(core->is_in_runtime, true)) return;
+    const Origin origin{number == SIGFPE ? "a division" : "a load or store",
+                        {},
+                        faulting_instruction(*static_cast<ucontext_t*>(context))};
+    if (number == SIGFPE) {
+        core->report(Kind::kAssertion, Severity::kError, origin, "divides by zero, or overflows");
+    } else {
+        const bool is_ub_offset = reinterpret_cast<uintptr_t>(fault->si_addr) < core->info.ub_bytes;
+        core->report(
+            Kind::kOutOfBounds, Severity::kError, origin,
+            text("touches address %#lx, where there is no memory",
+                 reinterpret_cast<uintptr_t>(fault->si_addr)),
+            is_ub_offset
+                ? "this is a null pointer, or a UB offset that was not cast directly to a __ubuf__ pointer"
+                : "");
+    }
+    settle_all_doubts();
+}
+
+// Output is usually a pipe here, and a crash or a kill must not lose what was printed.
+__attribute__((constructor)) void buffer_output_by_line() { setvbuf(stdout, nullptr, _IOLBF, 0); }
+
+}  // namespace
+
+void install_signal_handlers() {
+    static bool is_installed = false;
+    struct sigaction action{};
+    action.sa_handler = on_standing_request;
+    action.sa_flags = SA_RESTART;
+    if (settings.events_fd >= 0) sigaction(SIGUSR2, &action, nullptr);
+    if (std::exchange(is_installed, true)) return;
+    action.sa_sigaction = on_fault;
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+    for (const int number : kFaults) sigaction(number, &action, &previous_actions[number]);
+}
+
+void use_alternate_signal_stack() {
+    static thread_local bool is_set = false;
+    if (std::exchange(is_set, true)) return;
+    // One thread runs the device at a time, so all can have the same.
+    static char* const memory = reserve(kSignalStackBytes);
+    stack_t stack{};
+    sigaltstack(nullptr, &stack);
+    if (!(stack.ss_flags & SS_DISABLE) && stack.ss_size >= kSignalStackBytes / 8) return;
+    stack = {memory, 0, kSignalStackBytes};
+    sigaltstack(&stack, nullptr);
+}
+
+}  // namespace devval_sim

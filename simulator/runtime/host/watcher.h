@@ -1,0 +1,41 @@
+// The one thread that the simulator adds to a process. It notices a peer's death, says where the PE stands
+// when asked, and runs the device when the host stays away, which is what makes streams asynchronous.
+#pragma once
+
+#include <atomic>
+#include <thread>
+
+#include "base/system.h"
+
+namespace devval_sim {
+
+class Watcher {
+  public:
+    Watcher();
+    // The caller must not hold a SessionLock.
+    ~Watcher();
+
+    // Safe in a signal handler. False if no watcher will answer.
+    static bool ask_for_standing();
+
+  private:
+    void watch();
+    void check_next_peer();
+    void answer();
+    bool has_host_stayed_away();
+    void stand_in();
+
+    static inline Bell bell_;
+    static inline std::atomic<bool> is_asked_{false};
+    static inline std::atomic<bool> exists_{false};
+
+    std::atomic<bool> is_stopping_{false};
+    bool is_standing_in_ = false;
+    uint64_t seen_waits_ = 0;
+    int64_t outside_since_ = 0;
+    int64_t idle_since_ = 0;
+    int64_t cpu_time_when_idle_ = 0;
+    std::thread thread_;
+};
+
+}  // namespace devval_sim

@@ -1,0 +1,260 @@
+// SHMEM: barriers of a team's devices, and the meetings of all hosts that control calls hold.
+
+#include <tuple>
+
+#include "base/settings.h"
+#include "check/races.h"
+#include "shmem/calls.h"
+
+namespace devval_sim {
+
+// Each member counts its own arrivals. A member can be one round ahead of another and no more, so two sets
+// of what they bring are enough.
+struct shmem::TeamBarrier {
+    struct Arrival {
+        Clock clock;
+        Ref<Access> access;
+        SharedString description;
+    };
+    struct Member {
+        uint32_t rounds = 0;
+        Arrival arrivals[2];
+        Ref<Access> departure;
+    };
+
+    explicit TeamBarrier(int size) : members(size) {}
+
+    uint32_t rounds_of(int member) const {
+        return __atomic_load_n(&members[member].rounds, __ATOMIC_ACQUIRE);
+    }
+    uint32_t arrive(int member) { return __atomic_add_fetch(&members[member].rounds, 1, __ATOMIC_ACQ_REL); }
+    Arrival& arrival(int member, uint32_t round) { return members[member].arrivals[round % 2]; }
+    bool has_come(int member, uint32_t round) const {
+        return static_cast<int32_t>(rounds_of(member) - round) >= 0;
+    }
+
+    // The size of the team if there is none.
+    int first_absent(uint32_t round, int from = 0) const {
+        while (from < static_cast<int>(members.size()) && has_come(from, round)) ++from;
+        return from;
+    }
+
+    std::vector<int> absent_pes(uint32_t round, int start, int stride) const {
+        std::vector<int> pes;
+        for (int member = 0; member < static_cast<int>(members.size()); ++member) {
+            if (!has_come(member, round)) pes.push_back(start + member * stride);
+        }
+        return pes;
+    }
+
+    void acquire(uint32_t round, Clock& clock) {
+        for (Member& member : members) clock.join(member.arrivals[round % 2].clock);
+    }
+
+    SharedVector<Member> members;
+};
+
+struct Collectives {
+    shmem::TeamBarrier hosts{world->n_pes};
+    // By start, stride, size and ordinal.
+    SharedMap<std::tuple<int, int, int, int>, shmem::TeamBarrier> teams;
+};
+
+namespace shmem {
+namespace {
+
+class TeamBlocker final : public Blocker {
+  public:
+    TeamBlocker(const Team& team, uint32_t round, const Origin& origin)
+        : team_(team), round_(round), origin_(origin) {}
+
+    bool is_over() override { return (absent_ = team_.barrier->first_absent(round_, absent_)) == team_.size; }
+    void watch(SharedVector<Watch>& watches) override {
+        if (!is_over())
+            watches.push_back(Watch::of(&team_.barrier->members[absent_].rounds, sizeof(uint32_t)));
+    }
+    Testimony testify() override {
+        return {origin_, text("in barrier number %u of its team for ", round_), nullptr, 0,
+                team_.barrier->absent_pes(round_, team_.start, team_.stride)};
+    }
+
+  private:
+    Team team_;
+    uint32_t round_;
+    Origin origin_;
+    int absent_ = 0;
+};
+
+void report_overlap(const Ref<Access>& earlier, const Ref<Access>& later) {
+    raise({Kind::kDataRace, Severity::kError, earlier->place, later->place, 3}, [&] {
+        return Finding{text("%s on stream %d and %s on stream %d use the barrier of one team, and nothing "
+                            "orders them; it "
+                            "has one counter on each PE",
+                            earlier->describe().c_str(), earlier->task->stream, later->describe().c_str(),
+                            later->task->stream),
+                       {{earlier}, {later}, launch_side(*earlier), launch_side(*later)},
+                       "order the streams with an event, or give each a team of its own"};
+    });
+}
+
+// One core of each member takes part.
+void meet_team(Core& core, const Team team, const Origin& origin) {
+    TeamBarrier& barrier = *team.barrier;
+    Clock& clock = core.actor.clock;
+    Ref<Access>& departure = barrier.members[team.mype].departure;
+    Ref<Access> access;
+    if (settings.checked) {
+        core.note_signal(origin);
+        access = core.witness(origin);
+        if (departure && !departure->is_before(clock)) report_overlap(departure, access);
+        departure = access;
+        barrier.arrival(team.mype, barrier.rounds_of(team.mype) + 1).clock = clock;
+        clock.tick();
+    }
+    const uint32_t round = barrier.arrive(team.mype);
+    TeamBlocker blocker(team, round, origin);
+    core.block_on(blocker);
+    if (!settings.checked) return;
+    barrier.acquire(round, clock);
+    access->stamp = clock.stamp();
+    core.actor.stale = nullptr;
+}
+
+const Team* team_for_barrier(Core& core, int index, const Origin& origin) {
+    if (!find_team(index) && index != ACLSHMEM_TEAM_INVALID) {
+        core.report(Kind::kUseAfterFree, Severity::kError, origin,
+                    text("uses team %d, which this PE does not have", index));
+    }
+    return find_team(index);
+}
+
+void pass_barrier(Core& core, int index, bool completes_transfers, const Origin& origin) {
+    const Team* team = team_for_barrier(core, index, origin);
+    if (!team) return;
+    completes_transfers ? complete_pipes(core, origin) : core.scalar.flush(nullptr);
+    core.note_signal(origin);
+    core.kernel->join_blocks(core, origin);
+    if (core.info.block_index == 0) meet_team(core, *team, origin);
+    core.kernel->join_blocks(core, origin);
+    core.actor.stale = nullptr;
+}
+
+void pass_roce_barrier(Core& core, int index, bool completes_transfers, const Origin& origin) {
+    const Team* team = team_for_barrier(core, index, origin);
+    if (!team) return;
+    for (int member = 0; completes_transfers && member < team->size; ++member)
+        core.engines.quiet(Engine::kRoce, team->world_pe(member));
+    // The vendor's code posts its requests between barriers of the pipes.
+    core.pipes.barrier(Pipe::kAll, origin);
+    meet_team(core, *team, origin);
+}
+
+void check_same_call(TeamBarrier& hosts, uint32_t round) {
+    const TeamBarrier::Arrival& first = hosts.arrival(0, round);
+    for (int pe = 1; pe < world->n_pes; ++pe) {
+        const TeamBarrier::Arrival& other = hosts.arrival(pe, round);
+        if (other.description == first.description) continue;
+        raise({Kind::kCollectiveMismatch, Severity::kError, first.access->place, other.access->place}, [&] {
+            return Finding{
+                text("the PEs differ at collective call number %lu: %s is %s, but %s is %s",
+                     library->collective_calls, first.access->describe().c_str(), first.description.c_str(),
+                     other.access->describe().c_str(), other.description.c_str()),
+                {{first.access, {}, first.description.c_str()},
+                 {other.access, {}, other.description.c_str()}},
+                "every PE must make the same collective calls, with the same sizes and in the same order"};
+        });
+        // From here on the heaps are laid out differently, and any further finding would mislead.
+        return world->end_all_waits(ACL_ERROR_RT_SUSPECT_REMOTE_ERROR,
+                                    text("PE 0 and PE %d made different collective calls", pe));
+    }
+}
+
+}  // namespace
+
+TeamBarrier* barrier_of(const Team& team) {
+    WorldLock lock;
+    auto& teams = part_of_world(world->collectives).teams;
+    return &teams.try_emplace({team.start, team.stride, team.size, team.ordinal}, team.size).first->second;
+}
+
+int meet_hosts(const HostCall& call, const std::string& description) {
+    TeamBarrier* hosts = nullptr;
+    uint32_t round = 0;
+    ++library->collective_calls;
+    {
+        WorldLock lock;
+        if (world->fatal_status != 0) return fail(world->fatal_status, "%s", world->fatal_reason);
+        hosts = &part_of_world(world->collectives).hosts;
+        round = hosts->rounds_of(my_pe) + 1;
+        hosts->arrival(my_pe, round) = {device->host.clock, call.access(), shared(description)};
+        device->host.clock.tick();
+        const bool is_last = hosts->absent_pes(round, 0, 1).size() == 1;
+        if (is_last) check_same_call(*hosts, round);
+        if (world->fatal_status != 0) return fail(world->fatal_status, "%s", world->fatal_reason);
+        hosts->arrive(my_pe);
+        // All other hosts wait in this call, and no device may run until they are back.
+        for (int pe = 0; is_last && pe < world->n_pes; ++pe) {
+            if (world->pes[pe].presence == Presence::kInside) world->pes[pe].presence = Presence::kOutside;
+        }
+        if (is_last) world->ring_everyone();
+    }
+    const int status = wait_for({call.origin, [&] { return hosts->first_absent(round) == world->n_pes; },
+                                 library->control_timeout, [&] { return hosts->absent_pes(round, 0, 1); },
+                                 library->collective_calls, description});
+    if (status == kTimedOut)
+        return complain(call.origin, ACLSHMEM_TIMEOUT_ERROR,
+                        "not every PE made this call within control_operation_timeout");
+    if (status == 0 && settings.checked) hosts->acquire(round, device->host.clock);
+    return status;
+}
+
+void barrier(int team, bool completes_transfers, Call call) {
+    const Origin origin = DEVVAL_SIM_SHMEM_ORIGIN(call);
+    if (running_core)
+        return on_core(origin, true,
+                       [=](Core& core) { pass_barrier(core, team, completes_transfers, origin); });
+    const HostCall host_call(origin);
+    Stream* stream =
+        launch_call(host_call, nullptr, [=](Core& core) { pass_barrier(core, team, true, origin); });
+    if (!stream) return;
+    const uint64_t number = team == ACLSHMEM_TEAM_WORLD ? ++library->collective_calls : 0;
+    synchronise(*stream, {origin, {}, kForever, {}, number, "a barrier"});
+}
+
+void roce_barrier(int team, bool completes_transfers, Call call) {
+    const Origin origin = DEVVAL_SIM_SHMEM_ORIGIN(call);
+    on_core(origin, true, [=](Core& core) { pass_roce_barrier(core, team, completes_transfers, origin); });
+}
+
+void core_barrier(Call call) {
+    const Origin origin = DEVVAL_SIM_SHMEM_ORIGIN(call);
+    const CoreCall core(origin);
+    core->note_signal(origin);
+    core->kernel->join_blocks(*core, origin);
+}
+
+}  // namespace shmem
+}  // namespace devval_sim
+
+using namespace devval_sim;
+using namespace devval_sim::shmem;
+
+void aclshmemx_barrier_on_stream(aclshmem_team_t team, aclrtStream stream) {
+    DEVVAL_SIM_HOST_CALL(call);
+    launch_call(call, stream,
+                [=, origin = call.origin](Core& core) { pass_barrier(core, team, true, origin); });
+}
+
+void aclshmemx_barrier_all_on_stream(aclrtStream stream) {
+    DEVVAL_SIM_HOST_CALL(call);
+    launch_call(call, stream, [origin = call.origin](Core& core) {
+        pass_barrier(core, ACLSHMEM_TEAM_WORLD, true, origin);
+    });
+}
+
+void aclshmemx_handle_wait(aclshmem_handle_t handle, aclrtStream stream) {
+    DEVVAL_SIM_HOST_CALL(call);
+    launch_call(call, stream, [=, origin = call.origin](Core& core) {
+        pass_roce_barrier(core, handle.team_id, true, origin);
+    });
+}

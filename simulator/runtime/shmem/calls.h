@@ -1,0 +1,46 @@
+// How a SHMEM call gets onto a core, and the operations that several calls share there.
+#pragma once
+
+#include <functional>
+
+#include "shmem/state.h"
+
+#define DEVVAL_SIM_SHMEM_ORIGIN(call) DEVVAL_SIM_ORIGIN((call).what, (call).site)
+
+namespace devval_sim::shmem {
+
+// Enqueues a kernel of one block. A null stream is SHMEM's own. Returns the stream, or null after a
+// complaint.
+Stream* launch_call(const HostCall& call, aclrtStream stream, std::function<void(Core&)> body);
+
+// Reports that a kernel has used SHMEM before init, and stops it.
+[[noreturn]] void trap_uninitialised(Core& core, const Origin& origin);
+
+// Runs `body(core)` on the calling core. For the host it runs as a kernel on SHMEM's own stream, and the
+// call returns at once unless it `waits`.
+template <typename Body>
+void on_core(const Origin& origin, bool waits, Body body) {
+    if (running_core) {
+        const CoreCall core(origin);
+        if (!library) trap_uninitialised(*core, origin);
+        return body(*core);
+    }
+    const HostCall call(origin);
+    Stream* stream = launch_call(call, nullptr, body);
+    if (stream && waits && synchronise(*stream, {origin, {}}) != 0) device->abort_stream(*stream);
+}
+
+// The peer's copy of a symmetric address; null after a finding.
+char* remote_address(Core& core, const void* address, int pe, const Origin& origin);
+// Whether a word may be signalled or awaited there; if not, there is a finding.
+bool is_aligned(Core& core, const void* address, uint32_t bytes, const Origin& origin);
+
+void start_transfer(Core& core, const Transfer& transfer, const Origin& origin);
+void complete_pipes(Core& core, const Origin& origin);
+void give_signal(Core& core, void* flag, int32_t value, int operation, int pe, const Origin& origin);
+size_t await_condition(Core& core, const Condition& condition, const Origin& origin);
+
+// The engine that a transfer to `pe` takes.
+Engine engine_for(Engine wanted, int pe);
+
+}  // namespace devval_sim::shmem

@@ -1,0 +1,108 @@
+// SHMEM: the symmetric heap. Each call is collective, and holds a barrier of the hosts.
+
+#include <cstring>
+
+#include "base/settings.h"
+#include "shmem/state.h"
+
+using namespace devval_sim;
+using namespace devval_sim::shmem;
+
+namespace {
+
+void* allocate_symmetric(const HostCall& call, size_t alignment, size_t bytes, bool clears,
+                         aclshmem_mem_type_t side) {
+    const auto refuse = [&](int status, const std::string& reason) -> void* {
+        complain(call.origin, status, reason);
+        return nullptr;
+    };
+    if (call.status != 0 || !library) return refuse(ACLSHMEM_NOT_INITED, "SHMEM is not initialised");
+    if (bytes == 0) return refuse(ACLSHMEM_INVALID_PARAM, "the size is 0");
+    if (alignment == 0 || (alignment & (alignment - 1)) != 0) {
+        return refuse(ACLSHMEM_INVALID_PARAM,
+                      text("the alignment is %zu; it must be a power of two", alignment));
+    }
+    const size_t footprint = round_up(std::min(bytes, library->heap_bytes + 1), kHeapGrain);
+    const std::optional<size_t> offset = library->heap.take(footprint, std::max(alignment, kHeapGrain));
+    char* address = offset ? addresses.heap_of(my_pe) + *offset : nullptr;
+    if (address) library->blocks[address] = footprint;
+    if (address && settings.checked)
+        add_allocation(Space::kHeap, address, bytes, place_of(call.origin))->is_host_side = side == HOST_SIDE;
+    if (address && clears) {
+        Operation operation(device->host, call.origin);
+        if (operation.write({address, bytes})) memset(address, 0, bytes);
+        operation.finish();
+    }
+    const std::string aligned = alignment > kHeapGrain ? text(", aligned to %zu", alignment) : "";
+    if (meet_hosts(call, text("an allocation of %zu bytes%s", bytes, aligned.c_str())) != 0) return nullptr;
+    if (address) return address;
+    return refuse(ACLSHMEM_MALLOC_FAILED,
+                  text("the heap of %zu bytes has no room for %zu more", library->heap_bytes, bytes));
+}
+
+size_t product_or_most(size_t count, size_t bytes) {
+    return bytes != 0 && count > SIZE_MAX / bytes ? SIZE_MAX : count * bytes;
+}
+
+void free_symmetric(const HostCall& call, void* address) {
+    if (!address) return;
+    if (call.status != 0 || !library)
+        return void(complain(call.origin, ACLSHMEM_NOT_INITED, "SHMEM is not initialised"));
+    const auto block = library->blocks.find(static_cast<char*>(address));
+    const ptrdiff_t offset = static_cast<char*>(address) - addresses.heap_of(my_pe);
+    if (block == library->blocks.end()) {
+        complain(call.origin, ACLSHMEM_INVALID_PARAM,
+                 text("%p is not the start of a symmetric block", address));
+        meet_hosts(call, "the release of an unknown block");
+        return;
+    }
+    if (meet_hosts(call, text("the release of the block at heap+%td", offset)) != 0) return;
+    if (settings.checked)
+        track_free(bytes_near(address, 0).allocation, call.access(Deed::kFree), device->host.clock);
+    library->heap.give_back(offset, block->second);
+    library->blocks.erase(block);
+}
+
+}  // namespace
+
+void* aclshmem_malloc(size_t bytes) {
+    DEVVAL_SIM_HOST_CALL(call);
+    return allocate_symmetric(call, kHeapGrain, bytes, false, DEVICE_SIDE);
+}
+
+void* aclshmemx_malloc(size_t bytes, aclshmem_mem_type_t side) {
+    DEVVAL_SIM_HOST_CALL(call);
+    return allocate_symmetric(call, kHeapGrain, bytes, false, side);
+}
+
+void* aclshmem_calloc(size_t count, size_t bytes) {
+    DEVVAL_SIM_HOST_CALL(call);
+    return allocate_symmetric(call, kHeapGrain, product_or_most(count, bytes), true, DEVICE_SIDE);
+}
+
+void* aclshmemx_calloc(size_t count, size_t bytes, aclshmem_mem_type_t side) {
+    DEVVAL_SIM_HOST_CALL(call);
+    return allocate_symmetric(call, kHeapGrain, product_or_most(count, bytes), true, side);
+}
+
+void* aclshmem_align(size_t alignment, size_t bytes) {
+    DEVVAL_SIM_HOST_CALL(call);
+    return allocate_symmetric(call, alignment, bytes, false, DEVICE_SIDE);
+}
+
+void* aclshmemx_align(size_t alignment, size_t bytes, aclshmem_mem_type_t side) {
+    DEVVAL_SIM_HOST_CALL(call);
+    return allocate_symmetric(call, alignment, bytes, false, side);
+}
+
+void aclshmem_free(void* address) {
+    DEVVAL_SIM_HOST_CALL(call);
+    free_symmetric(call, address);
+}
+
+void aclshmemx_free(void* address, aclshmem_mem_type_t) {
+    DEVVAL_SIM_HOST_CALL(call);
+    free_symmetric(call, address);
+}
+
+void* aclshmemx_get_heap_base(aclshmem_mem_type_t) { return state()->heap_base; }

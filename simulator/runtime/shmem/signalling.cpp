@@ -1,0 +1,129 @@
+// SHMEM: signals and atomic operations.
+
+#include <cstring>
+
+#include "base/settings.h"
+#include "check/flags.h"
+#include "shmem/calls.h"
+
+namespace devval_sim::shmem {
+namespace {
+
+// The only architecture that has no scalar atomics; it adds by MTE3 alone.
+constexpr const char* kAddOnlyArch = "2201";
+
+uint64_t updated(const AtomicUpdate& update, uint64_t old) {
+    switch (update.update) {
+        case Update::kFetch:
+            return old;
+        case Update::kSet:
+            return update.value;
+        case Update::kAdd:
+            return combine(Atomic::kAdd, update.element, old, update.value);
+        case Update::kAnd:
+            return old & update.value;
+        case Update::kOr:
+            return old | update.value;
+        case Update::kXor:
+            return old ^ update.value;
+        case Update::kCompareSwap:
+            break;
+    }
+    return old == update.expected ? update.value : old;
+}
+
+// An update that the scalar unit waits for. It releases as a signal does, and acquires if it fetches.
+uint64_t update_now(Core& core, char* remote, const AtomicUpdate& update, const Origin& origin) {
+    const uint32_t bytes = width_of(update.element);
+    if (!Operation(core, origin).admits({remote, bytes}, true)) return 0;
+    if (update.fetches) {
+        if (const Bytes word = bytes_near(remote, bytes); word.allocation && word.offset >= 0)
+            mark_as_flag(word);
+        uint64_t seen = 0;
+        core.scalar.load(&seen, remote, bytes, origin);
+        // A lock's failed attempt is a poll, and must not count as progress.
+        if (updated(update, seen) == seen) return seen;
+    }
+    core.note_signal(origin);
+    Operation operation(core, origin);
+    operation.is_signal = true;
+    operation.write({remote, bytes}, Deed::kAtomic);
+    const uint64_t old =
+        change_atomically(remote, bytes, [&](uint64_t value) { return updated(update, value); });
+    operation.finish();
+    return old;
+}
+
+void check_support(Core& core, const AtomicUpdate& update, Engine engine, const Origin& origin) {
+    const Element element = update.element;
+    const bool adds_by_copy = update.update == Update::kAdd && !update.fetches && width_of(element) <= 4 &&
+                              element != Element::kUint8 && element != Element::kUint16 &&
+                              element != Element::kUint32;
+    if (engine != Engine::kMte || adds_by_copy || strcmp(chip().arch, kAddOnlyArch) != 0) return;
+    core.report(Kind::kHardwareLimit, Severity::kError, origin,
+                text("is not available by MTE on %s", chip().soc_version),
+                "this chip can only add, without fetching, to int8, int16, int32, half, bfloat16 and float");
+}
+
+}  // namespace
+
+void give_signal(Core& core, void* flag, int32_t value, int operation, int pe, const Origin& origin) {
+    char* remote = remote_address(core, flag, pe, origin);
+    if (!remote || !is_aligned(core, remote, sizeof(value), origin)) return;
+    if (operation == ACLSHMEM_SIGNAL_SET) {
+        core.note_signal(origin);
+        core.scalar.store(remote, &value, sizeof(value), ScalarUnit::Store::kSignal, origin);
+    } else if (operation == ACLSHMEM_SIGNAL_ADD) {
+        // The chip adds by a copy from the start of the default scratch, between two barriers of all pipes.
+        core.pipes.barrier(Pipe::kAll, origin);
+        core.scalar.store(core.ub() + state()->mte_config.aclshmem_ub, &value, sizeof(value),
+                          ScalarUnit::Store::kCached, origin);
+        update_now(core, remote,
+                   {Update::kAdd, flag, Element::kInt32, bits_of(value), 0, pe, false, Engine::kMte}, origin);
+        core.pipes.barrier(Pipe::kAll, origin);
+    } else {
+        core.report(Kind::kAssertion, Severity::kError, origin,
+                    text("is given operation %d, which is neither SET nor ADD", operation));
+    }
+    core.maybe_pause();
+}
+
+void signal(void* flag, int32_t value, int operation, int pe, Call call) {
+    const Origin origin = DEVVAL_SIM_SHMEM_ORIGIN(call);
+    on_core(origin, false, [=](Core& core) { give_signal(core, flag, value, operation, pe, origin); });
+}
+
+uint64_t update(const AtomicUpdate& update, Call call) {
+    const Origin origin = DEVVAL_SIM_SHMEM_ORIGIN(call);
+    uint64_t old = 0;
+    on_core(origin, true, [&](Core& core) {
+        const uint32_t bytes = width_of(update.element);
+        Engine engine = engine_for(update.engine, update.pe);
+        if (engine == Engine::kSdma) engine = Engine::kMte;
+        char* remote = remote_address(core, update.address, update.pe, origin);
+        if (!remote || !is_aligned(core, remote, bytes, origin)) return;
+        check_support(core, update, engine, origin);
+        if (update.fetches || update.update != Update::kAdd) {
+            old = update_now(core, remote, update, origin);
+        } else if (engine == Engine::kMte) {
+            core.note_signal(origin);
+            core.pipes.add(remote, update.element, update.value, origin);
+        } else {
+            core.engines.post({engine,
+                               update.pe,
+                               {remote, nullptr, bytes, 1, 0, 0, Atomic::kAdd, update.element},
+                               origin,
+                               update.value});
+        }
+    });
+    return old;
+}
+
+}  // namespace devval_sim::shmem
+
+void aclshmemx_signal_op_on_stream(int32_t* flag, int32_t value, int operation, int pe, aclrtStream stream) {
+    DEVVAL_SIM_HOST_CALL(call);
+    devval_sim::shmem::launch_call(call, stream, [=, origin = call.origin](devval_sim::Core& core) {
+        devval_sim::shmem::give_signal(core, flag, value, operation, pe, origin);
+    });
+}

@@ -1,0 +1,227 @@
+#include "world/segment.h"
+
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "acl/acl_base.h"
+#include "base/settings.h"
+
+namespace devval_sim {
+namespace {
+
+constexpr size_t kArenaBytes = size_t{16} << 30;
+
+// Far from where the kernel and the sanitizers put things, for address spaces of 47, 42 and 39 bits.
+constexpr uintptr_t kBases[] = {0x2000'0000'0000, 0x3000'0000'0000, 0x180'0000'0000, 0x20'0000'0000};
+
+class Descriptor {
+  public:
+    explicit Descriptor(int number) : number(number) {}
+    ~Descriptor() {
+        if (number >= 0) close(number);
+    }
+    Descriptor(const Descriptor&) = delete;
+    Descriptor& operator=(const Descriptor&) = delete;
+
+    int number;
+};
+
+struct SocketAddress {
+    explicit SocketAddress(const std::string& name) {
+        const std::string path =
+            text("devval-sim-%u-%016lx", geteuid(), hash_bytes(name.data(), name.size()));
+        memcpy(address.sun_path + 1, path.data(), path.size());
+        length = offsetof(sockaddr_un, sun_path) + 1 + path.size();
+    }
+    const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address); }
+
+    sockaddr_un address{AF_UNIX, {}};
+    socklen_t length;
+};
+
+struct Hello {
+    int pe;
+    int n_pes;
+    int checked;
+};
+
+// The base address, with the memfd beside it.
+class Welcome {
+  public:
+    Welcome() {
+        message_.msg_iov = &content_;
+        message_.msg_iovlen = 1;
+        message_.msg_control = control_;
+        message_.msg_controllen = sizeof(control_);
+    }
+
+    bool send(int socket, int memory) {
+        cmsghdr* header = CMSG_FIRSTHDR(&message_);
+        header->cmsg_level = SOL_SOCKET;
+        header->cmsg_type = SCM_RIGHTS;
+        header->cmsg_len = CMSG_LEN(sizeof(int));
+        memcpy(CMSG_DATA(header), &memory, sizeof(int));
+        return sendmsg(socket, &message_, MSG_NOSIGNAL) == sizeof(base);
+    }
+
+    // The memfd, or -1.
+    int receive(int socket) {
+        int memory = -1;
+        if (recvmsg(socket, &message_, MSG_CMSG_CLOEXEC) != sizeof(base)) return memory;
+        if (cmsghdr* header = CMSG_FIRSTHDR(&message_)) memcpy(&memory, CMSG_DATA(header), sizeof(int));
+        return memory;
+    }
+
+    char* base = nullptr;
+
+  private:
+    iovec content_{&base, sizeof(base)};
+    alignas(cmsghdr) char control_[CMSG_SPACE(sizeof(int))] = {};
+    msghdr message_{};
+};
+
+bool belongs_to_this_user(int socket) {
+    ucred peer{};
+    socklen_t length = sizeof(peer);
+    return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0 && peer.uid == geteuid();
+}
+
+bool readable_by(int socket, int64_t deadline) {
+    for (pollfd wanted{socket, POLLIN, 0}; now() < deadline;) {
+        if (poll(&wanted, 1, 100) > 0) return true;
+    }
+    return false;
+}
+
+bool map_exactly(char* address, size_t bytes, int memory, size_t offset) {
+    void* mapped = mmap(address, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, memory, offset);
+    if (mapped != MAP_FAILED && mapped != address) munmap(mapped, bytes);
+    if (mapped == address) madvise(address, bytes, MADV_DONTDUMP);
+    return mapped == address;
+}
+
+std::nullptr_t refuse(const std::string& reason) {
+    fail(ACL_ERROR_INTERNAL_ERROR, "%s", reason.c_str());
+    write_whole(STDERR_FILENO, "devval simulator: " + reason + "\n");
+    return nullptr;
+}
+
+}  // namespace
+
+std::unique_ptr<Segment> Segment::create_private() {
+    char* base = reserve(kArenaBytes);
+    if (!base) return refuse("cannot reserve address space; lift `ulimit -v`, or allow overcommit");
+    new (base) World(1, settings.seed, base + kArenaBytes);
+    return std::unique_ptr<Segment>(new Segment(-1, base));
+}
+
+std::unique_ptr<Segment> Segment::meet(const std::string& name, int pe, int n_pes, int64_t deadline) {
+    return pe == 0 ? host(name, n_pes, deadline) : join(name, pe, n_pes, deadline);
+}
+
+std::unique_ptr<Segment> Segment::host(const std::string& name, int n_pes, int64_t deadline) {
+    Descriptor memory(memfd_create("devval-sim", MFD_CLOEXEC));
+    if (memory.number < 0 || ftruncate(memory.number, kArenaBytes) != 0) {
+        return refuse(text("cannot make the shared memory: %s", strerror(errno)));
+    }
+    const uintptr_t* base = std::find_if(std::begin(kBases), std::end(kBases), [&](uintptr_t candidate) {
+        return map_exactly(reinterpret_cast<char*>(candidate), kArenaBytes, memory.number, 0);
+    });
+    if (base == std::end(kBases)) return refuse("no address is free for the shared memory");
+    std::unique_ptr<Segment> segment(
+        new Segment(std::exchange(memory.number, -1), reinterpret_cast<char*>(*base)));
+    new (segment->base_) World(n_pes, settings.seed, segment->base_ + kArenaBytes);
+
+    const SocketAddress address(name);
+    const Descriptor listener(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+    if (bind(listener.number, address.get(), address.length) != 0 || listen(listener.number, n_pes) != 0) {
+        return refuse(text("PE 0 cannot listen for the PEs of %s: %s", name.c_str(), strerror(errno)));
+    }
+    std::vector<bool> arrived(n_pes);
+    arrived[0] = true;
+    for (auto absent = arrived.begin();
+         (absent = std::find(absent, arrived.end(), false)) != arrived.end();) {
+        if (!readable_by(listener.number, deadline)) {
+            const std::string reason = text("PE %td never joined; the simulator needs all PEs on one machine",
+                                            absent - arrived.begin());
+            segment->world()->end_all_waits(ACL_ERROR_RT_SUSPECT_REMOTE_ERROR, reason);
+            return refuse(reason);
+        }
+        const Descriptor peer(accept4(listener.number, nullptr, nullptr, SOCK_CLOEXEC));
+        Hello hello{};
+        if (!belongs_to_this_user(peer.number) || !readable_by(peer.number, now() + 10 * kSecond) ||
+            recv(peer.number, &hello, sizeof(hello), 0) != sizeof(hello)) {
+            continue;
+        }
+        const bool fits = hello.n_pes == n_pes && hello.checked == settings.checked && hello.pe > 0 &&
+                          hello.pe < n_pes && !arrived[hello.pe];
+        Welcome welcome;
+        welcome.base = segment->base_;
+        if (fits) arrived[hello.pe] = welcome.send(peer.number, segment->descriptor_);
+    }
+    return segment;
+}
+
+std::unique_ptr<Segment> Segment::join(const std::string& name, int pe, int n_pes, int64_t deadline) {
+    const SocketAddress address(name);
+    const Descriptor connection(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+    for (int64_t pause = kMillisecond / 2; connect(connection.number, address.get(), address.length) != 0;) {
+        if (now() > deadline)
+            return refuse("PE 0 never listened; the simulator needs all PEs on one machine");
+        sleep_for(pause);
+        pause = std::min(pause * 3 / 2, 20 * kMillisecond);
+    }
+    if (!belongs_to_this_user(connection.number)) return refuse("another user holds the address of " + name);
+
+    const Hello hello{pe, n_pes, settings.checked};
+    send(connection.number, &hello, sizeof(hello), MSG_NOSIGNAL);
+    Welcome welcome;
+    Descriptor memory(readable_by(connection.number, deadline) ? welcome.receive(connection.number) : -1);
+    if (memory.number < 0) {
+        return refuse(
+            text("PE 0 did not admit PE %d of %d: it has ended, has another PE count or checking mode, "
+                 "or has that PE already",
+                 pe, n_pes));
+    }
+    if (!map_exactly(welcome.base, kArenaBytes, memory.number, 0)) {
+        return refuse(text("PE %d cannot map the shared memory at %p", pe, static_cast<void*>(welcome.base)));
+    }
+    return std::unique_ptr<Segment>(new Segment(std::exchange(memory.number, -1), welcome.base));
+}
+
+Segment::~Segment() {
+    if (heaps_) munmap(heaps_, heaps_bytes_);
+    munmap(base_, kArenaBytes);
+    if (descriptor_ >= 0) close(descriptor_);
+}
+
+char* Segment::map_heaps(size_t bytes) {
+    if (bytes <= heaps_bytes_) return heaps_;
+    if (heaps_) munmap(heaps_, heaps_bytes_);
+    if (descriptor_ < 0) {
+        heaps_ = reserve(bytes);
+    } else {
+        // The file only grows, whichever PE comes first.
+        WorldLock lock;
+        struct stat file{};
+        const off_t wanted = kArenaBytes + bytes;
+        const bool sized =
+            fstat(descriptor_, &file) == 0 && (file.st_size >= wanted || !ftruncate(descriptor_, wanted));
+        heaps_ = sized && map_exactly(base_ + kArenaBytes, bytes, descriptor_, kArenaBytes)
+                     ? base_ + kArenaBytes
+                     : nullptr;
+    }
+    heaps_bytes_ = heaps_ ? bytes : 0;
+    if (!heaps_) return refuse(text("cannot map %zu MiB of symmetric heaps", bytes >> 20));
+    return heaps_;
+}
+
+}  // namespace devval_sim

@@ -1,0 +1,59 @@
+#include "world/world.h"
+
+#include <cerrno>
+#include <cstdio>
+
+#include "acl/acl_base.h"
+
+namespace devval_sim {
+namespace {
+
+void make_robust(pthread_mutex_t& mutex) {
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&mutex, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+}
+
+}  // namespace
+
+World::World(int n_pes, uint64_t seed, char* arena_end)
+    : arena(reinterpret_cast<char*>(this) + round_up(sizeof(World), 64), arena_end),
+      n_pes(n_pes),
+      random(seed) {
+    make_robust(lock);
+    pes = static_cast<PeState*>(arena.allocate(n_pes * sizeof(PeState)));
+    for (int pe = 0; pe < n_pes; ++pe) make_robust((new (&pes[pe]) PeState)->alive);
+}
+
+void World::end_all_waits(int status, const std::string& reason) {
+    if (fatal_status.load() != 0) return;
+    snprintf(fatal_reason, sizeof(fatal_reason), "%s", reason.c_str());
+    fatal_status.store(status);
+    ring_everyone();
+}
+
+void World::ring_everyone() {
+    for (int pe = 0; pe < n_pes; ++pe) pes[pe].bell.ring();
+    progress.ring();
+}
+
+void WorldLock::acquire() {
+    if (depth++ > 0) return;
+    ++world->lock_waiters;
+    const int outcome = pthread_mutex_lock(&world->lock);
+    --world->lock_waiters;
+    if (outcome == EOWNERDEAD) {
+        pthread_mutex_consistent(&world->lock);
+        const std::string who = world->turn >= 0 ? text("PE %d", world->turn) : "a PE";
+        world->end_all_waits(ACL_ERROR_RT_SUSPECT_REMOTE_ERROR, who + " died");
+    }
+}
+
+void WorldLock::release() {
+    if (--depth == 0) pthread_mutex_unlock(&world->lock);
+}
+
+}  // namespace devval_sim

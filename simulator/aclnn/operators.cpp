@@ -98,7 +98,7 @@ using In = const aclTensor*;
 using Out = aclTensor*;
 using Scalar = const aclScalar*;
 
-OPERATOR(aclnnAbs, (In self, Out out), unary(name, formulas::kAbsolute, kSigned, self, out))
+OPERATOR(aclnnAbs, (In self, Out out), unary(name, formulas::kAbsolute, kNumbers, self, out))
 OPERATOR(aclnnNeg, (In self, Out out), unary(name, formulas::kNegate, kSigned, self, out))
 OPERATOR(aclnnRelu, (In self, Out out), unary(name, formulas::kRelu, kSigned, self, out))
 OPERATOR(aclnnExp, (In self, Out out), unary(name, formulas::kExp, kReals, self, out))

@@ -1,11 +1,14 @@
 """The Python builder, driving C++ tiling functions."""
 
+import re
+
 import numpy as np
 import pytest
 
 from devval import ContextBuilder, OpTilingRegistry
 from devval.compiler.tiling.errors import TilingError
 from devval.contracts.errors import BuildError
+from support.cli import REPOSITORY
 from support.operators import AS_STRIDED, write_affine_case
 
 
@@ -106,3 +109,13 @@ def test_an_api_that_is_lacking_is_a_compile_error_that_names_it(tmp_path):
     (tmp_path / "host.cpp").write_text("matmul_tiling::MatmulApiTiling cube;\n")
     with pytest.raises(BuildError, match="matmul_tiling"):
         OpTilingRegistry().LoadTilingLibrary(tmp_path)
+
+
+def test_the_manuals_example_passes(monkeypatch):
+    monkeypatch.chdir(REPOSITORY)
+    (example,) = re.findall(
+        r"```python\n(.*?)```", (REPOSITORY / "docs" / "operators.md").read_text(), re.DOTALL
+    )
+    names = {}
+    exec(example, names)
+    names["test_a_large_input_is_split_over_all_cores"]()

@@ -112,6 +112,11 @@ void watch_for_signals(long milliseconds) {
 
 int main() {
     alarm(0);
+    // The time limit and the wait both need signals that the parent may have blocked or ignored.
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
+    signal(SIGCHLD, SIG_DFL);
     const rlimit no_core_files{0, 0};
     setrlimit(RLIMIT_CORE, &no_core_files);
     std::fflush(nullptr);

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from devval.compiler.tiling import INCLUDE_FOLDERS
-from devval.compiler.toolchain.cache import cached, files_read
+from devval.compiler.toolchain.cache import KeyPart, cached, files_read
 from devval.compiler.toolchain.declarations import load_declarations
 from devval.compiler.toolchain.gxx import Gxx
 from devval.compiler.toolchain.inputs import read_depfile
@@ -91,7 +91,7 @@ def runtime_library() -> Path:
         compiler.run([*options, *objects, "-ldl", "-o", entry / "libdevval_sim.so"])
         return [path for part in parts for path in files_read(part, HOME)]
 
-    key = [*compiler.identity(), *flags, Path(__file__).resolve(), *sources]
+    key: list[KeyPart] = [*compiler.identity(), *flags, Path(__file__).resolve(), *sources]
     return cached("runtime", key, link, search=search, home=HOME) / "libdevval_sim.so"
 
 

@@ -67,6 +67,24 @@ uint8_t& events_in_use(PipeState& pipe, Route route) {
     return pipe.events_in_use[static_cast<int>(route.producer)][static_cast<int>(route.consumer)];
 }
 
+// On arch 2201 a buffer holds one of its route's events while it is queued, and from FreeTensor until it is
+// allocated again.
+void check_queue_events(Call call, const Buffer& newest) {
+    const PipeState& pipe = live_pipe(call);
+    if (__builtin_popcountll(pipe.used_buffers) <= static_cast<int>(kHardwareEvents)) return;
+    uint32_t held = 0;
+    for (uint64_t rest = pipe.used_buffers; rest; rest &= rest - 1) {
+        const Buffer& other = pipe.buffers[__builtin_ctzll(rest)];
+        held += other.state == newest.state && other.release_pending == newest.release_pending &&
+                other.route.producer == newest.route.producer &&
+                other.route.consumer == newest.route.consumer;
+    }
+    if (held <= kHardwareEvents || is_3510()) return;
+    report(error(Kind::kHardwareLimit, call,
+                 "use at most 8 queue buffers in a position, or call FreeAllEvent on an idle queue"),
+           "%s: the queues of this position need more than its 8 events", call.name);
+}
+
 }  // namespace
 
 void open_pipe(PipeState& pipe, Arena& arena, void* owner, Site site) {
@@ -191,6 +209,8 @@ bool enqueue_buffer(Queue& queue, int32_t number, Route route, Site site) {
     }
     if (queue.depth) queue.order[queue.queued++] = number;
     buffer.state = Buffer::kQueued;
+    buffer.route = route;
+    check_queue_events(call, buffer);
     set_flag(route.producer, route.consumer, event_of(number), site);
     return true;
 }
@@ -218,6 +238,7 @@ void free_buffer(Queue& queue, int32_t number, Site site) {
     buffer.state = Buffer::kFree;
     buffer.route = queue.route;
     buffer.release_pending = true;
+    check_queue_events(call, buffer);
     set_flag(queue.route.consumer, queue.route.producer, event_of(number), site);
 }
 

@@ -31,6 +31,14 @@ RULES = [
         "hardware_limit",
         "the pool",
     ),
+    (
+        "TQue<TPosition::VECIN, 1> queue; pipe.InitBuffer(queue, n, 32);"
+        "for (int i = 0; i < 20; ++i) queue.FreeTensor(queue.AllocTensor<float>())",
+        9,
+        8,
+        "hardware_limit",
+        "more than its 8 events",
+    ),
     ("if (n) { TPipe second; }", 1, 0, "hardware_limit", "another TPipe"),
     (
         "TBuf<> more; pipe.InitBuffer(more, n); "

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 
 #include "ascendc/float16.h"
 #include "ascendc/packed_launch.h"
@@ -89,6 +90,10 @@ inline void dcci(const volatile void* address, int lines, int = CACHELINE_ALL,
                  devval_sim::Site site = devval_sim::Site::here()) {
     devval_sim::flush_cache(lines == ENTIRE_DATA_CACHE ? nullptr : const_cast<const void*>(address), site);
 }
+
+// The scalar unit has these without any header.
+extern "C" double sqrt(double) noexcept;
+using std::abs;
 
 // With two type parameters these lose to std::min and to a kernel's own, instead of clashing with them.
 template <typename Left, typename Right>

@@ -180,7 +180,8 @@ STRIDED = snippets.add("Cast(out, x, RoundMode::CAST_NONE, 40, 3, {1, 1, 8, 4})"
 
 NIBBLES = snippets.add(
     """LocalTensor<int4b_t> packed(scratch); Cast(packed, x, RoundMode::CAST_FLOOR, n);
-    Cast(out, packed[64], RoundMode::CAST_NONE, n - 64); out(0) = scratch.GetValue(100)""",
+    Cast(out, packed[64], RoundMode::CAST_NONE, n - 64); PipeBarrier<PIPE_ALL>();
+    out(0) = scratch.GetValue(100)""",
     "half",
 )
 

@@ -7,7 +7,8 @@ import shutil
 
 import pytest
 
-from devval.launcher.catalog import builtin_cases
+from devval.launcher.catalog import builtin_cases, load_profile
+from devval.rank_runtime.backends.cuda.driver import Driver
 from support.cli import BIN, command, devval
 
 pytestmark = [pytest.mark.cuda, pytest.mark.usefixtures("gpu")]
@@ -68,6 +69,21 @@ def test_allgather_at_its_edges(flags):
 def test_allreduce_in_one_shot_and_two(flags):
     result = on_gpu("allreduce", "--variant", "all", "--warmup", 1, "--repeat", 2, *flags)
     assert {run["variant"] for run in result.runs} == {"one_shot", "two_shot"}
+
+
+def test_the_profile_has_the_devices_own_figures(gpu):
+    profile, driver = load_profile(gpu)[0], Driver()
+    if driver.device_name(0) != profile.soc_version:
+        pytest.skip("the profile's figures are those of another board with this chip")
+
+    def attribute(name):
+        key = getattr(driver.api.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")
+        return driver.call("cuDeviceGetAttribute", key, driver.call("cuDeviceGet", 0))
+
+    arch = f"sm_{attribute('COMPUTE_CAPABILITY_MAJOR')}{attribute('COMPUTE_CAPABILITY_MINOR')}"
+    figures = arch, attribute("MULTIPROCESSOR_COUNT"), attribute("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN")
+    assert (profile.chip.arch, profile.chip.vector_cores, profile.chip.ub_bytes) == figures
+    assert (profile.ascir.platform, profile.ascir.core_type, profile.ascir.ub_size) == figures
 
 
 def test_the_captured_graph_is_dumped_with_its_dependencies():
@@ -134,3 +150,9 @@ def test_random_views_of_as_strided(tmp_path):
 )
 def test_the_fusion_cases_at_every_shape(case, dtype, variant):
     assert len(on_gpu(case, "--variant", variant, "--dtype", dtype, "--loops", 2).runs) >= 3
+
+
+def test_a_fusion_case_draws_its_graph_under_debug():
+    result = on_gpu("softmax", "--shape", 128, 128, "--debug")
+    (page,) = result.output_dir.rglob("graph.html")
+    assert "autofuse_softmax" in page.read_text()

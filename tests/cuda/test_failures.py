@@ -1,5 +1,6 @@
 """Kernels that are wrong must fail on a GPU, say why, and leave the card free."""
 
+import os
 import time
 from pathlib import Path
 
@@ -37,6 +38,13 @@ def assert_gone(result):
         time.sleep(0.1)
 
 
+def test_a_process_on_the_card_can_be_seen(device):
+    """Or else `assert_gone` would pass whatever stayed."""
+    if not (listed := processes_on_the_gpu()):
+        pytest.skip("nvidia-smi lists no processes here, as in some containers")
+    assert os.getpid() in listed
+
+
 @pytest.mark.parametrize("flaw", ["none", "barriers"])
 def test_the_sound_ring_passes_under_skew(tmp_path, flaw):
     result = run_ring(tmp_path, flaw, "--pes", 3, "--loops", 9, "--skew", 50)
@@ -68,6 +76,13 @@ def test_a_wait_in_vain_is_a_deadlock_even_when_the_output_is_right(tmp_path, fl
 def test_a_skipped_barrier_is_a_deadlock_that_names_the_absent_pe(tmp_path):
     finding = only_finding(run_ring(tmp_path, "skips_barrier", "--timeout", 16), "deadlock")
     assert finding["message"] == "PE 0 waited 8 s at a barrier for PE 1"
+
+
+def test_a_pe_that_hangs_on_its_host_is_blamed_by_the_one_that_waits(tmp_path):
+    result = run_ring(tmp_path, "sleeps", "--timeout", 16)
+    assert "flags+0 == 1 from PE 1, but it is 0" in only_finding(result, "deadlock")["message"]
+    assert result.run["failure"]["pe"] == 1
+    assert_gone(result)
 
 
 def test_a_plain_spin_ends_at_the_timeout(tmp_path):

@@ -29,9 +29,9 @@ def emit(graph: Graph, target: Target) -> Sources:
                 packs * packing.width * ITEM_BYTES[total_dtype(node)], SCRATCH_ALIGNMENT
             )
 
-    launches = [
-        "static_cast<void>(blockDim), static_cast<void>(workspace);  // Each kernel has its own grid."
-    ]
+    # Each kernel has its own grid, and simplifying may have left an input unread.
+    optional = ("blockDim", "workspace", *abi_source.tensor_names(graph))
+    launches = [" ".join(f"static_cast<void>({name});" for name in optional)]
     launches += [line for kernel in kernels for line in _launch(kernel, scratch)]
     preludes = ["arithmetic", "packs", *(["teams"] if any(nest.reduced for nest in nests) else [])]
     device = [

@@ -75,7 +75,14 @@ class CudaBackend(Backend):
                 f"{profile.soc_version}; choose GPUs of one kind with CUDA_VISIBLE_DEVICES"
             )
         driver.bind(seat.device)
-        return CudaDevice(driver, Support(self.build_kernels(SUPPORT, seat).path), seat)
+        support = Support(self.build_kernels(SUPPORT, seat).path)
+        support.take_error()  # An earlier run's; an error that stays means that the runtime cannot start.
+        if error := support.take_error():
+            raise CapabilityError(
+                f"the runtime of CUDA {support.runtime_major} cannot start: {error}; "
+                "set CUDA_HOME to a toolkit that this driver supports"
+            )
+        return CudaDevice(driver, support, seat)
 
     def shut_down(self) -> None:
         if self._driver:

@@ -52,7 +52,6 @@ class CudaDevice(Device):
         ctypes.memset(self._world.fault, 0, ctypes.sizeof(Fault))
         self._fault = Fault.from_address(self._world.fault)
         support.set_world(self._world)
-        support.take_error()
 
     def join(self, heap_bytes: int) -> None:
         arrivals_bytes = self._seat.run.n_pes * ctypes.sizeof(ctypes.c_int64)

@@ -9,7 +9,6 @@ from pathlib import Path
 from devval.contracts.errors import CapabilityError
 
 COMPARISONS = ("==", "!=", ">", ">=", "<", "<=")
-ANY_PE = -1
 
 
 class FaultKind(IntEnum):

@@ -4,6 +4,7 @@ import itertools
 import os
 import signal
 import threading
+import time
 
 
 def build(pe):
@@ -44,6 +45,7 @@ def build(pe):
         return shift_between_barriers
     return {
         "spins": lambda: kernels.spin_for_ever(pe.stream, flags),
+        "sleeps": lambda: time.sleep(600),
         "killed": be_killed_while_spinning,
         "null_pointer": lambda: kernels.write_one(pe.stream, 1, None),
         "too_many_threads": lambda: kernels.write_one(pe.stream, 4096, y),

@@ -23,7 +23,7 @@ TARGET_MEGABYTES = 300
 def main() -> None:
     for launcher in ("spawn", "mpich"):
         with tempfile.TemporaryDirectory() as folder:
-            variables = StandIn(folder).variables(STAND_IN_EXTRA_ROWS=ROWS_PER_PE)
+            variables = StandIn(folder, private=True).variables(STAND_IN_EXTRA_ROWS=ROWS_PER_PE)
             words = [*launch_words(launcher, PES)[0], probe_case(Path(folder)), "--profiler", "--repeat", 3]
             started = time.monotonic()
             with Job(words, folder, variables) as job:

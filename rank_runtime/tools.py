@@ -51,7 +51,7 @@ def run_under_tool(
 def _record_simulator(argv: Sequence[str], env: Environment, folder: Path) -> tuple[int, Profiled]:
     from devval.rank_runtime.backends.sim import save_records
 
-    with tempfile.NamedTemporaryFile(prefix="devval-tasks-") as file:
+    with tempfile.NamedTemporaryFile(dir=folder) as file:
         status = _run(argv, {**env, TASKS_FILE_VARIABLE: file.name})
         lines = Path(file.name).read_bytes().splitlines(keepends=True)
     return status, save_records((json.loads(line) for line in lines if line.endswith(b"\n")), folder)
@@ -62,8 +62,9 @@ def _profile(run: ProgramRun, argv: Sequence[str], env: Environment, folder: Pat
         msprof = Msprof.find(find_cann(run.profile.tools.toolkit), run.profile.tools)
     except CapabilityError as error:
         return _run(argv, env), unavailable(str(error))
-    with output_folder(folder) as output, msprof.environment(env) as variables:
-        status = _run_wrapped([str(msprof.program), f"--output={output}", "--task-time=on"], argv, variables)
+    with output_folder(folder) as output:
+        tool = [str(msprof.program), f"--output={output}", "--task-time=on"]
+        status = _run_wrapped(tool, argv, msprof.environment(env), folder)
         profiled = parse_export(output)
         if profiled.error_code:
             # Wrapping a program, msprof hides why its export failed. By itself it says so.
@@ -84,16 +85,21 @@ def _sanitize(run: ProgramRun, argv: Sequence[str], env: Environment, folder: Pa
             if line.startswith(SANITIZER_ERROR) and not errors:
                 errors.append(line.decode(errors="replace").strip("= \r\n"))
 
-        status = _run_wrapped([str(sanitizer), "--"], argv, env, watch)
+        status = _run_wrapped([str(sanitizer), "--"], argv, env, folder, watch)
     if errors and not status:
         raise DevvalError(f"mssanitizer reports {errors[0]}", error_code="sanitizer_error")
     return status
 
 
 def _run_wrapped(
-    tool: Sequence[str], argv: Sequence[str], env: Environment, watch: Callable[[bytes], None] | None = None
+    tool: Sequence[str],
+    argv: Sequence[str],
+    env: Environment,
+    folder: Path,
+    watch: Callable[[bytes], None] | None = None,
 ) -> int:
-    with tempfile.TemporaryDirectory(prefix="devval-tool-") as scratch:
+    # Inside the run's folder, so that a rank that is killed leaves nothing elsewhere.
+    with tempfile.TemporaryDirectory(dir=folder.absolute()) as scratch:
         order = Path(scratch, "order.json")
         order.write_text(json.dumps({"command": list(argv), "rank": os.getpid()}))
         # msprof refuses an application that is a symbolic link, as a virtual environment's Python is.

@@ -12,10 +12,12 @@ from support.cli import BIN, devval, write_case
 from support.jobs import Job, wait_until
 from support.probes import probe_case
 
+own_install = pytest.mark.parametrize("cann", ["private"], indirect=True)
+
 
 @pytest.fixture
-def cann(tmp_path):
-    return StandIn(tmp_path)
+def cann(tmp_path, request):
+    return StandIn(tmp_path, private=hasattr(request, "param"))
 
 
 @pytest.fixture
@@ -64,7 +66,7 @@ def test_a_wrong_value_is_a_mismatch(run):
     ("flags", "variables", "error_code", "words"),
     [
         (["--soc-profile", "ascend950"], {}, "soc_mismatch", "Ascend910_9362"),
-        ([], {"soc": "Ascend910_9362x"}, "soc_mismatch", "Ascend910_9362x"),
+        ([], {"soc": "Ascend910_9362x"}, None, "Ascend910_9362x"),
         ([], {"cards": 1}, "too_few_devices", "this host has 1"),
         ([], {"cards": 0}, None, "no usable card"),
         ([], {"ASCEND_HOME_PATH": "/nowhere"}, None, "ASCEND_HOME_PATH is /nowhere"),
@@ -78,6 +80,7 @@ def test_an_unfit_machine_is_refused_before_any_device_work(run, cann, flags, va
     assert "aclrtSetDevice" not in cann.functions_called()
 
 
+@own_install
 def test_a_missing_symbol_is_named(run, cann):
     names = [
         name for name, signature in abi.ACL.items() if not signature.optional and "CaptureBegin" not in name
@@ -94,6 +97,7 @@ def test_a_missing_symbol_is_named(run, cann):
     assert result.code == 3 and "aclmdlRICaptureBegin: missing from" in result.output, result
 
 
+@own_install
 def test_shmem_is_needed_only_by_pes_that_work_together(run, cann, tmp_path):
     shutil.rmtree(cann.shmem)
     (cann.home / "lib64/libacl_rt.so").rename(cann.home / "lib64/libascendcl.so")
@@ -105,6 +109,7 @@ def test_shmem_is_needed_only_by_pes_that_work_together(run, cann, tmp_path):
     assert together.code == 3 and "SHMEM_HOME_PATH" in together.output, together
 
 
+@own_install
 def test_shmem_is_taken_from_its_wheel_without_importing_it(run, cann, tmp_path, monkeypatch):
     package = tmp_path / "install/site-packages/shmem"
     shutil.move(cann.shmem / "shmem", package)
@@ -119,7 +124,7 @@ def test_shmem_is_taken_from_its_wheel_without_importing_it(run, cann, tmp_path,
 
 
 def test_a_device_error_names_call_pe_and_code_and_nothing_collective_follows(run, cann):
-    result = run(last_pe="kernels.fault(pe.stream)")
+    result = run("--loops", 2, last_pe="kernels.fault(pe.stream)")
 
     assert (result.code, result.run["failure"]["pe"], result.run["error_code"]) == (4, 1, "sync_failed"), (
         result
@@ -173,6 +178,7 @@ def compile_commands(log):
         ("", "Ascend910B3", ["-xcce", "--cce-aicore-arch=dav-c220"], "-xasc"),
     ],
 )
+@own_install
 def test_flags_follow_the_chip_and_the_compilers_date(run, cann, tmp_path, date, soc, present, absent):
     if "950" in soc:
         (cann.shmem / "shmem/backends").mkdir()

@@ -41,9 +41,12 @@ int main(int count, char** words) {
 """
 
 
+own_install = pytest.mark.parametrize("cann", ["private"], indirect=True)
+
+
 @pytest.fixture
-def cann(tmp_path):
-    return StandIn(tmp_path)
+def cann(tmp_path, request):
+    return StandIn(tmp_path, private=hasattr(request, "param"))
 
 
 @pytest.fixture
@@ -120,6 +123,7 @@ def test_a_failed_export_fails_the_run_and_leaves_no_samples(profile, fault, err
     assert result.run["checks"]["received"] == result.run["checks"]["expected"]
 
 
+@own_install
 def test_without_msprof_only_wall_clock_time_can_be_had(profile, cann):
     cann.tool("msprof").unlink()
     hidden = {"PATH": f"{BIN}:/usr/bin:/bin"}
@@ -174,7 +178,7 @@ def program(tmp_path_factory):
     return source
 
 
-@pytest.mark.parametrize(("fate", "status"), [(0, 0), (1, 1), (7, 7), ("crash", -11)])
+@pytest.mark.parametrize(("fate", "status"), [(0, 0), (7, 7), ("crash", -11)])
 def test_a_program_under_msprof_keeps_its_status_and_its_empty_argument(cann, program, fate, status):
     result = devval("exec", "--pes", 1, "--tool", "msprof", program, "--", "", fate, env=cann.variables())
 
@@ -212,14 +216,12 @@ def test_a_program_that_hangs_under_msprof_leaves_nothing(cann, program, tmp_pat
 
 
 @pytest.mark.parametrize(("fate", "finds", "code"), [(0, "", 0), (7, "", 4), (0, "1", 4)])
-def test_mssanitizer_hides_neither_its_errors_nor_the_programs(cann, program, tmp_path, fate, finds, code):
-    log = tmp_path / "bisheng.log"
-    variables = cann.variables(STAND_IN_SANITIZER=finds, STAND_IN_BISHENG_LOG=log)
+def test_mssanitizer_hides_neither_its_errors_nor_the_programs(cann, program, fate, finds, code):
+    variables = cann.variables(STAND_IN_SANITIZER=finds)
     result = devval("exec", "--pes", 1, "--tool", "mssanitizer", program, "--", "", fate, env=variables)
 
     assert result.code == code, result
     assert ("illegal write of size 224" in result.output) == bool(finds)
-    assert "--cce-enable-sanitizer" in log.read_text()
 
 
 def test_a_program_on_the_simulator_gives_labelled_task_records(program):

@@ -13,7 +13,7 @@ NO_MPI = {"DEVVAL_MPIRUN": "false"}
 
 @pytest.fixture
 def cann(tmp_path):
-    return StandIn(tmp_path)
+    return StandIn(tmp_path, private=True)
 
 
 def doctor(variables, *flags):

@@ -8,6 +8,7 @@ import os
 import shlex
 import subprocess
 import sys
+import tempfile
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
@@ -43,27 +44,46 @@ def _library():
     return cached("stand-in", [source, str(simulator)], build) / "libstand_in.so"
 
 
-class StandIn:
-    """An install under `folder`, which a test may damage. `variables` puts it to use."""
+def _install(folder):
+    for lib, names in (
+        (folder / "cann/lib64", CANN_LIBRARIES),
+        (folder / "shmem/shmem/lib", SHMEM_LIBRARIES),
+    ):
+        lib.mkdir(parents=True)
+        lib.chmod(0o755)
+        for name in names:
+            (lib / name).symlink_to(_library())
+    (folder / "cann/version.cfg").write_text("Version=9.1.0\n")
+    # Empty headers under the vendor's names: the compiler's stand-in only looks for them.
+    for header in (str(each.relative_to(INCLUDE)) for each in INCLUDE.rglob("*.h")):
+        path = folder / ("shmem/shmem" if "shmem" in header else "cann") / "include" / header
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    for name, place in TOOLS.items():
+        tool = folder / "cann" / place / name
+        tool.parent.mkdir(parents=True, exist_ok=True)
+        script = shlex.join([sys.executable, str(SOURCES / f"{name}.py")])
+        tool.write_text(f'#!/bin/sh\nexec {script} "$@"\n')
+        tool.chmod(0o755)
 
-    def __init__(self, folder):
+
+@cache
+def _shared_install():
+    """Tests that share an install share the kernels built with it."""
+    folder = Path(tempfile.mkdtemp(prefix="install-", dir=os.environ.get("DEVVAL_TEST_SCRATCH")))
+    _install(folder)
+    return folder
+
+
+class StandIn:
+    """`variables` puts it to use. With `private`, the install is under `folder`, and a test may damage it."""
+
+    def __init__(self, folder, *, private=False):
         self.folder = Path(folder)
-        self.home = self.folder / "install/cann"
-        self.shmem = self.folder / "install/shmem"
-        self._link(self.home / "lib64", CANN_LIBRARIES)
-        self._link(self.shmem / "shmem/lib", SHMEM_LIBRARIES)
-        (self.home / "version.cfg").write_text("Version=9.1.0\n")
-        # Empty headers under the vendor's names: the compiler's stand-in only looks for them.
-        for header in INCLUDE.rglob("*.h"):
-            name = header.relative_to(INCLUDE)
-            root = self.shmem / "shmem" if "shmem" in str(name) else self.home
-            (root / "include" / name).parent.mkdir(parents=True, exist_ok=True)
-            (root / "include" / name).touch()
-        for tool in TOOLS:
-            self.tool(tool).parent.mkdir(parents=True, exist_ok=True)
-            script = shlex.join([sys.executable, str(SOURCES / f"{tool}.py")])
-            self.tool(tool).write_text(f'#!/bin/sh\nexec {script} "$@"\n')
-            self.tool(tool).chmod(0o755)
+        install = self.folder / "install" if private else _shared_install()
+        if private:
+            _install(install)
+        self.home, self.shmem = install / "cann", install / "shmem"
 
     def tool(self, name):
         return self.home / TOOLS[name] / name
@@ -94,13 +114,6 @@ class StandIn:
 
     def functions_called(self):
         return {function for calls in self.calls().values() for function, _ in calls}
-
-    @staticmethod
-    def _link(folder, names):
-        folder.mkdir(parents=True)
-        folder.chmod(0o755)
-        for name in names:
-            (folder / name).symlink_to(_library())
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from devval.compiler.toolchain.cache import cached
 from devval.contracts.errors import CapabilityError, DevvalError
 from devval.contracts.profile import Tools
 from devval.contracts.tasks import EXPORT_FAILED, EXPORT_UNAVAILABLE, Profiled, write_tasks
@@ -27,7 +28,7 @@ SQLITE = "libsqlite3.so"
 VERSIONED_SQLITE = "libsqlite3.so.0"
 SQLITE_REMEDY = f"install libsqlite3-dev or sqlite-devel, or set {Tools().sqlite} to a {SQLITE} or its folder"
 
-_REFUSED_IN_PATHS = re.compile(r"""["'\\%<>|&$;`\s]""")
+_REFUSED_IN_PATHS = re.compile(r"""["'\\%<>|&$;`\t\n\r]""")
 
 
 @dataclass(frozen=True)
@@ -43,16 +44,13 @@ class Msprof:
             raise CapabilityError(f"there is no {tools.profiler} in {cann.home} or on the PATH")
         return cls(program, find_sqlite(tools))
 
-    @contextmanager
-    def environment(self, base: Mapping[str, str]) -> Iterator[dict[str, str]]:
+    def environment(self, base: Mapping[str, str]) -> dict[str, str]:
         """Variables under which the exporter finds SQLite."""
-        if self.sqlite is None:
-            yield dict(base)
-            return
-        with tempfile.TemporaryDirectory(prefix="devval-sqlite-") as folder:
-            Path(folder, SQLITE).symlink_to(self.sqlite)
-            search = os.pathsep.join(filter(None, [folder, base.get("LD_LIBRARY_PATH")]))
-            yield {**base, "LD_LIBRARY_PATH": search}
+        if (sqlite := self.sqlite) is None:
+            return dict(base)
+        folder = cached("sqlite", [str(sqlite)], lambda entry: (entry / SQLITE).symlink_to(sqlite))
+        search = os.pathsep.join(filter(None, [str(folder), base.get("LD_LIBRARY_PATH")]))
+        return {**base, "LD_LIBRARY_PATH": search}
 
     def export(self, folder: Path) -> Profiled:
         """Turn the raw data under `folder` into tables, and those into our tasks."""
@@ -60,10 +58,10 @@ class Msprof:
             return failed("the profiler wrote no data; did the program call aclInit?")
         command = [str(self.program), "--export=on", f"--output={folder}"]
         try:
-            with self.environment(os.environ) as variables, (folder / EXPORT_LOG).open("wb") as log:
+            with (folder / EXPORT_LOG).open("wb") as log:
                 status = subprocess.run(
                     command,
-                    env=variables,
+                    env=self.environment(os.environ),
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=subprocess.STDOUT,

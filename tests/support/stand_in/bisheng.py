@@ -77,6 +77,9 @@ def link(words, output):
     except BuildError as error:
         sys.exit(str(error))
     shutil.copy(built, output)
+    if "--cce-enable-sanitizer" in words:
+        with output.open("ab") as file:
+            file.write(b"instrumented")
     return 0
 
 

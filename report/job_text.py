@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from devval.contracts.report import Report, RunReport
-from devval.report.run_text import has_failed, run_name, verdict
+from devval.report.run_text import has_failed, has_run, run_name, verdict
 from devval.report.text import Line, counted, figure, indented, labelled, short_path, table
 
 MAX_LISTED_FAILURES = 20
@@ -20,9 +20,17 @@ def measured(run: RunReport) -> Mapping[str, Any]:
     return actual if isinstance(actual, dict) and actual.get("samples") else {}
 
 
-def timing_label(run: RunReport) -> str:
-    """The timing source, with whatever keeps it from being a device's speed."""
-    source = str(measured(run).get("timing_source", ""))
+def timing_notes(run: RunReport) -> list[str]:
+    """Remarks on a run's timing, less the one that every view of a simulated run makes already."""
+    actual = measured(run)
+    return [note for note in actual.get("notes", ()) if not (run.simulated and note == actual.get("caveat"))]
+
+
+def timing_label(run: RunReport, *, of_kernels: bool = False) -> str:
+    """The timing source, with whatever keeps it from being a device's speed. Kernels have the profiler's."""
+    source = str(
+        (measured(run).get("per_replay", {}) if of_kernels else measured(run)).get("timing_source", "")
+    )
     if run.simulated:
         return f"{source} (simulated: host time)"
     return f"{source} (time-sliced)" if run.time_sliced else source
@@ -34,9 +42,7 @@ def timing_lines(report: Report) -> list[Line]:
         return []
     header = ("run", "samples", "median", "p95", "unit", "timing source")
     lines = table(header, [row for run in timed for row in _timing_rows(run)], "<>>><<")
-    notes = dict.fromkeys(
-        f"{run_name(run)}: {note}" for run in timed for note in measured(run).get("notes", ())
-    )
+    notes = (f"{run_name(run)}: {note}" for run in timed for note in timing_notes(run))
     lines += [line for note in notes for line in labelled("note", note, "bold cyan")]
     if any(run.simulated for run in timed):
         lines.append(
@@ -93,11 +99,11 @@ def summary_lines(report: Report) -> list[Line]:
     word = job_verdict(report)
     failed = [run for run in report.runs if has_failed(run)]
     facts = f"{tally(report)} in {report.seconds:.1f} s"
-    if any(run.simulated and run.ranks for run in report.runs):
+    if any(run.simulated and has_run(run) for run in report.runs):
         facts += " (simulated on the CPU, not on a card)"
     if word == "FAILED":
         facts += f"; exit code {report.exit_code}"
-    lines: list[Line] = [[], [(word, "bold red" if word == "FAILED" else "bold green"), (f": {facts}", "")]]
+    lines: list[Line] = [[(word, "bold red" if word == "FAILED" else "bold green"), (f": {facts}", "")]]
     if word == "FAILED" and report.reason and not (failed and report.complete):
         lines += indented(labelled("cause", report.reason, "bold red"))
     if len(report.runs) > 1:
@@ -106,7 +112,7 @@ def summary_lines(report: Report) -> list[Line]:
             lines += indented([[(f"and {len(failed) - MAX_LISTED_FAILURES:,} more", "dim")]])
     if report.output_dir:
         lines.append([(f"report: {short_path(Path(report.output_dir) / 'report.json')}", "dim")])
-    return lines
+    return [[], *lines]
 
 
 def _timing_rows(run: RunReport) -> list[list[str]]:
@@ -127,9 +133,17 @@ def _timing_rows(run: RunReport) -> list[list[str]]:
         if len(per_pe) > MAX_PE_ROWS:
             rows.append([f"  and {len(per_pe) - MAX_PE_ROWS} faster PEs", *[""] * 5])
     kernels = sorted(actual.get("kernels", {}).items(), key=lambda item: -item[1].get("median_us", 0))
+    source = timing_label(run, of_kernels=True)
     for kernel, entry in kernels[:MAX_KERNELS]:
         rows.append(
-            row(f"  {kernel}", entry.get("count", ""), entry.get("median_us"), entry.get("p95_us"), "us")
+            row(
+                f"  {kernel}",
+                entry.get("count", ""),
+                entry.get("median_us"),
+                entry.get("p95_us"),
+                "us",
+                source,
+            )
         )
     if len(kernels) > MAX_KERNELS:
         rows.append([f"  and {len(kernels) - MAX_KERNELS} shorter kernels", *[""] * 5])

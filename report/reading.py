@@ -26,6 +26,7 @@ class Timed(BaseModel):
     per_pe: list[OnePe] = []
     kernels: dict[str, Kernel] = {}
     notes: list[str] = []
+    per_replay: dict[str, object] = {}
 
 
 def report_file(path: Path) -> Path:

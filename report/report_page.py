@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from devval.contracts.errors import CaseError
+from devval.contracts.errors import CaseError, DevvalError
 from devval.contracts.report import Report, RunReport
 from devval.report import finding_text, job_text, plots, run_text
 from devval.report.excerpts import excerpt
@@ -16,6 +17,7 @@ from devval.report.lanes import read_lanes
 from devval.report.page import write_page
 from devval.report.spread import usable
 
+GRAPH_PAGE = "graph.html"
 MAX_LISTED_RUNS = 2000
 MAX_DETAILED_RUNS = 200
 MAX_TIMELINES = 12
@@ -86,7 +88,16 @@ def _timeline(run: RunReport, traced: list[RunReport]) -> dict[str, Any] | None:
 
 
 def _graph_pages(run: RunReport) -> list[Path]:
-    return sorted(Path(run.folder).rglob("graph.html")) if run.folder else []
+    """A captured graph that has no page yet gets one, where its folder can be written to."""
+    if not run.folder:
+        return []
+    folder = Path(run.folder)
+    if (folder / "captured_graph.json").exists() and not (folder / GRAPH_PAGE).exists():
+        from devval.report.graph_page import write_graph_page
+
+        with suppress(DevvalError):
+            write_graph_page(folder, folder / GRAPH_PAGE)
+    return sorted(page for page in folder.rglob(GRAPH_PAGE) if page.is_file())
 
 
 def _graph_views(page: Path) -> list[str]:

@@ -33,6 +33,11 @@ def verdict(run: RunReport) -> str:
     return "PREPARED" if prepared else _VERDICTS[run.stage_status][0]
 
 
+def has_run(run: RunReport) -> bool:
+    """Whether it came as far as a device, real or simulated."""
+    return bool(run.ranks) and run.run_parameters.get("mode") != "prepare"
+
+
 def run_name(run: RunReport) -> str:
     return f"{run.case_id} {run.label}".rstrip()
 
@@ -40,7 +45,7 @@ def run_name(run: RunReport) -> str:
 def where_it_ran(run: RunReport) -> str:
     soc = run.soc_profile or run.soc
     if run.simulated:
-        return f"simulated {soc}".rstrip() + ("" if run.checked or not run.ranks else ", checker off")
+        return f"simulated {soc}".rstrip() + ("" if run.checked or not has_run(run) else ", checker off")
     return f"{run.backend} {soc}".strip() + (", time-sliced" if run.time_sliced else "")
 
 
@@ -56,7 +61,9 @@ def key_facts(run: RunReport) -> str:
         passed = run.checks.received - run.checks.failed
         facts.append(f"{counted(run.pes, 'PE')} x {counted(loops, 'loop')}")
         facts.append(f"{passed:,}/{run.checks.expected:,} checks passed")
-    if run.ranks:
+    if run.findings:
+        facts.append(counted(len(run.findings), "finding"))
+    if has_run(run):
         facts += [where_it_ran(run), f"{run.seconds:.2f} s"]
     elif not has_failed(run) and verdict(run) != "PREPARED":
         facts.append(run.reason)
@@ -115,7 +122,9 @@ def first_mismatches(run: RunReport) -> list[FailedCheck]:
 
 
 def _cause_lines(run: RunReport) -> list[Line]:
-    lines = labelled("cause", brief_cause(run), "bold red")
+    text, first = brief_cause(run), run.checks.first_failure
+    # A mismatch that is the cause comes next, with more to say.
+    lines = [] if first and text == describe_mismatch(first) else labelled("cause", text, "bold red")
     if run.failure is None or not (tail := printable_lines(run.failure.log_tail)[-MAX_LOG_LINES:]):
         return lines
     log = next((rank.log for rank in run.ranks if rank.pe == run.failure.pe and rank.log), "")
@@ -144,7 +153,7 @@ def _standing_lines(run: RunReport) -> list[Line]:
     alike: dict[str, list[int]] = {}
     for rank in sorted(run.ranks, key=lambda rank: rank.pe != blamed):
         if rank.standing:
-            alike.setdefault(rank.standing, []).append(rank.pe)
+            alike.setdefault(rank.standing.removeprefix(f"PE {rank.pe}: "), []).append(rank.pe)
     if not alike:
         return []
     lines: list[Line] = []
@@ -157,9 +166,9 @@ def _standing_lines(run: RunReport) -> list[Line]:
 
 def _repeat(run: RunReport) -> list[Line]:
     lines: list[Line] = []
-    if run.simulated and run.checked and run.ranks:
+    if run.simulated and run.checked and has_run(run):
         caveat = " (a host ran on its own clock, so it may not repeat)" if run.deterministic is False else ""
-        if run.seed or caveat:
+        if run.seed or (caveat and run.findings):
             lines += labelled("failing seed", f"{run.seed}{caveat}", "bold")
     if run.rerun:
         # Whole however long it is, because a shortened command would run something else.

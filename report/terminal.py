@@ -34,6 +34,7 @@ class Terminal:
         self._screen = Screen(stream)
         self._started = self._last_written = time.monotonic()
         self._total_runs = self._finished_runs = 0
+        self._gap_due = False
         self._shown: set[tuple[str, ...]] = set()
 
     def note(self, text: str) -> None:
@@ -64,7 +65,8 @@ class Terminal:
         details = detail_lines(run, self._show_once)
         if run.passed and run.pes > 1 and max(self._total_runs, self._finished_runs) <= MAX_RUNS_WITH_GRID:
             details += grid_lines(run.checks.grid)
-        self._write([headline(run), *indented(details), *[[]] * has_failed(run)])
+        self._write([*[[]] * self._gap_due, headline(run), *indented(details)])
+        self._gap_due = has_failed(run)
 
     def job_finished(self, report: Report) -> None:
         self.close()
@@ -79,7 +81,7 @@ class Terminal:
         places = sorted({place(site) for site in finding.sites} - {""})
         key = (finding.kind, finding.severity, *places)
         if places and key in self._shown:
-            return [*finding_heading(finding), [(f"  at {' and '.join(places[:4])}, as above", "dim")]]
+            return [*finding_heading(finding), [(f"  at {', '.join(places[:4])}, as above", "dim")]]
         self._shown.add(key)
         return finding_lines(finding)
 

@@ -3,6 +3,7 @@
 const LANE_HEIGHT = 20;
 // More arrows than this in view would hide the bars.
 const MAX_VISIBLE_ARROWS = 200;
+const MAX_LEGEND_KEYS = 12;
 
 /** `blockName(hash)` names a bar's block, if it has one, and `openBlock(hash)` answers a click on it. */
 function showLanes(container, trace, { blockName = () => undefined, openBlock } = {}) {
@@ -56,6 +57,10 @@ function showLanes(container, trace, { blockName = () => undefined, openBlock } 
     }
   }
 
+  const keys = [...colours].slice(0, MAX_LEGEND_KEYS).map(([name, colour]) => {
+    return element("span", {}, element("i", { style: `background: ${colour}` }), name);
+  });
+  container.append(element("div", { class: "lanes-legend" }, ...keys));
   return new AxisChart(container, {
     title: "Timeline",
     labels: trace.lanes.map((lane) => lane.name),

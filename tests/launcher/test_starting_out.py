@@ -1,6 +1,7 @@
 """`devval new`, `list`, `schema` and `completion`."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -39,7 +40,7 @@ def test_a_new_case_passes_at_once(tmp_path, printed, schema, template):
     case = json.loads((folder / "case.json").read_text())
     Draft202012Validator(json.loads((folder / case["$schema"]).read_text())).validate(case)
 
-    result = devval("run", folder, "--schedules", "3")
+    result = devval("run", folder, "--variant", "all", "--schedules", "2")
 
     assert result.code == 0, result
     outcomes = {
@@ -59,7 +60,7 @@ def test_the_collectives_exercise_draws_a_finding(tmp_path, printed, line):
     source.write_text(source.read_text().replace(line, f"// {line}"))
     result = devval("run", tmp_path / "ring", "--pes", "4", "--shape", "1024")
     assert "error[data_race]" in result.output, result
-    assert "|     aclshmem_putmem_nbi(inbox" in result.output.replace("| aclshmem", "|     aclshmem")
+    assert re.search(r"> +\d+ \| aclshmem_putmem_nbi\(inbox", result.output)
 
 
 def test_new_overwrites_nothing(tmp_path, printed):

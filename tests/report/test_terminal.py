@@ -83,7 +83,7 @@ def test_a_finding_shows_both_sides_once(tmp_path, monkeypatch, capsys):
         ">     2 |     put_nbi(heap, data);",
         "--> ring.cpp:4: PE 1, core 3, loop 1: read (heap, bytes 64 to 95)",
         "hint: call quiet before the signal",
-        "at ring.cpp:2 and ring.cpp:4, as above",
+        "at ring.cpp:2, ring.cpp:4, as above",
     ):
         assert text.count(line) == 1
 
@@ -104,11 +104,13 @@ def test_timings_carry_their_unit_and_source(capsys):
         "timing_source": "runner_wall_clock",
         "per_pe": [{"pe": pe, "samples": [1.0] * 3, "p50": 1.0 + pe, "p95": 2.5} for pe in range(2)],
         "kernels": {"ring_shift": {"count": 6, "median_us": 12.5, "p95_us": 14.0}},
+        "per_replay": {"timing_source": "simulator_host_clock"},
     }
     text = printed(capsys, make_report(make_run(performance={"actual": actual})))
     rows = [" ".join(line.split()) for line in text.splitlines()]
     assert "ring fused-64-float32-2pe 3 2.000 2.900 ms runner_wall_clock (simulated: host time)" in rows
-    assert {"PE 1 3 2.000 2.500 ms", "ring_shift 6 12.50 14.00 us"} <= set(rows)
+    assert "PE 1 3 2.000 2.500 ms" in rows
+    assert "ring_shift 6 12.50 14.00 us simulator_host_clock (simulated: host time)" in rows
 
 
 def test_a_log_gets_no_control_codes(capsys):

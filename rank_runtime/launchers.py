@@ -4,6 +4,7 @@ import ctypes
 import operator
 import os
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from devval.contracts.kernels import Declaration, KernelLibrary, Parameter
 from devval.rank_runtime.backends.base import Device
 from devval.rank_runtime.tensors import Tensor
 
+_NUMBERS = (int, float, np.number, np.bool_)
 _HOST_POINTERS = (bytes, ctypes.Array, ctypes.c_void_p, type(ctypes.byref(ctypes.c_int())))
 
 
@@ -74,6 +76,7 @@ def unload_all(libraries: list[Kernels]) -> bool:
     return all({kernels._library.path: kernels._unload() for kernels in libraries}.values())
 
 
+@cache
 def _c_type(kind: str) -> Any:
     return ctypes.c_void_p if kind == "pointer" else np.ctypeslib.as_ctypes_type(np.dtype(kind))
 
@@ -88,18 +91,14 @@ def _convert_all(declaration: Declaration, arguments: tuple[object, ...]) -> lis
     converted = []
     for position, (parameter, argument) in enumerate(zip(parameters, arguments, strict=True), 1):
         try:
-            converted.append(_convert(parameter, argument))
+            converted.append(_convert(parameter.kind, argument))
         except TypeError as error:
             where = f"argument {position} ({parameter.spelling} {parameter.name})"
             raise TypeError(f"{declaration.name}: {where} {error}") from None
     return converted
 
 
-def _convert(parameter: Parameter, value: Any) -> object:
-    kind = parameter.kind
-    given = (
-        f"the tensor {value.name}" if isinstance(value, Tensor) else f"{type(value).__name__} {value!r:.40}"
-    )
+def _convert(kind: str, value: Any) -> object:
     if kind == "unsupported":
         raise TypeError("has a type that Python cannot pass; take a pointer or a number instead")
     if kind == "pointer":
@@ -109,17 +108,22 @@ def _convert(parameter: Parameter, value: Any) -> object:
             return ctypes.c_void_p(value)
         if isinstance(value, _HOST_POINTERS):
             return value
-        raise TypeError(f"needs a tensor, a stream, None, bytes or a ctypes pointer, but got {given}")
-    if isinstance(value, Stream) or not isinstance(value, int | float | np.number | np.bool_):
-        raise TypeError(f"needs a number, but got {given}")
+        raise _wrong("a tensor, a stream, None, bytes or a ctypes pointer", value)
+    if isinstance(value, Stream) or not isinstance(value, _NUMBERS):
+        raise _wrong("a number", value)
     if kind.startswith("float"):
         return _c_type(kind)(float(value))
-    if isinstance(value, float | np.floating):
-        raise TypeError(f"needs an integer, but got {given}")
-    low, high = (0, 1) if kind == "bool" else (np.iinfo(kind).min, np.iinfo(kind).max)
-    if not low <= int(value) <= high:
+    if isinstance(value, (float, np.floating)):
+        raise _wrong("an integer", value)
+    converted = _c_type(kind)(int(value))
+    if converted.value != int(value):
         raise TypeError(f"cannot hold {value}")
-    return _c_type(kind)(int(value))
+    return converted
+
+
+def _wrong(needed: str, value: object) -> TypeError:
+    given = f"the tensor {value.name}" if isinstance(value, Tensor) else f"{value!r:.40}"
+    return TypeError(f"needs {needed}, but got {given}")
 
 
 def _undeclared(value: Any) -> object:

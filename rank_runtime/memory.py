@@ -15,8 +15,8 @@ from devval.rank_runtime.backends.base import ALIGNMENT, Device
 from devval.rank_runtime.tensors import Tensor
 
 GUARD_BYTES = ALIGNMENT
-# Never 0, and no two neighbours alike, so that a stray fill cannot pass for it.
-_GUARD = (np.arange(GUARD_BYTES) * 37 % 251 + 1).astype(np.uint8)
+# Never 0, 1 or 255, and no two neighbours alike, so that a stray write seldom passes for it.
+_GUARD = (np.arange(5, 5 + GUARD_BYTES) * 37 % 251 + 2).astype(np.uint8)
 _GUARD_PATTERN = _GUARD.tobytes()
 
 

@@ -1,6 +1,7 @@
 """A run's folder at rank 0: its PEs' logs, and the files that they send."""
 
 import os
+import re
 from pathlib import Path
 
 from devval.contracts.errors import CaseError
@@ -8,9 +9,13 @@ from devval.contracts.paths import inside
 from devval.contracts.wire import FileChunk
 
 MAX_LOG_CHARACTERS = 64 << 20
-TAIL_CHARACTERS = 4000
+TAIL_CHARACTERS = 8000
 TAIL_LINES = 20
 RESERVED_NAMES = ("report.json", "manifest.json")
+# Of the stack that Python prints on a crash or a timeout, these lines would push the user's out of the tail.
+_HARNESS_LINE = re.compile(
+    r'  File "(.*/devval/(launcher|rank_runtime)/.*|<frozen runpy>)", line \d+ in |Extension modules: '
+)
 
 
 class RunFolder:
@@ -33,7 +38,8 @@ class RunFolder:
                 file.write(text + cut * (self._logged[pe] > MAX_LOG_CHARACTERS))
 
     def tail(self, pe: int) -> str:
-        return "\n".join(self._tails.get(pe, "").splitlines()[-TAIL_LINES:])
+        lines = [line for line in self._tails.get(pe, "").splitlines() if not _HARNESS_LINE.match(line)]
+        return "\n".join(lines[-TAIL_LINES:]).rstrip()
 
     def is_longer_than_tail(self, pe: int) -> bool:
         return self._logged[pe] > TAIL_CHARACTERS or self._tails[pe].count("\n") > TAIL_LINES

@@ -10,7 +10,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from devval.contracts.errors import CaseError
-from devval.contracts.jsonfile import read_model
+from devval.contracts.jsonfile import read_json, read_model
+from devval.report.captured_graph import CapturedTasks
 
 MAX_GRAPH_BYTES = 256 << 20
 # A real dump saves each graph twice in every one of some forty passes, which is too much once it is large.
@@ -121,8 +122,16 @@ class Dump:
         return [each for path in paths for each in self._file(path) if each.function.graphtype == stage]
 
     def captured(self) -> list[Snapshot]:
-        """The ACL graphs that a program captured."""
-        return list(self._matching("captured_graph*.json"))
+        """The graphs that a program captured, in PyPTO's format or as ACL lists them."""
+        snapshots = []
+        for path in sorted(self.folder.glob("captured_graph*.json")):
+            if isinstance(read_json(path, MAX_GRAPH_BYTES), list):
+                operations = read_model(path, CapturedTasks, MAX_GRAPH_BYTES).operations()
+                function = {"func_magicname": path.stem, "graphtype": Stage.EXECUTE, "operations": operations}
+                snapshots.append(Snapshot(Function.model_validate(function), path.stem))
+            else:
+                snapshots += self._file(path)
+        return snapshots
 
     def swimlane(self) -> Path | None:
         places = (self.folder, self.folder / "CostModelSimulationOutput")

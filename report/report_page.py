@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -32,7 +31,11 @@ def write_report_page(report: Report, target: Path) -> None:
     detailed = runs[:MAX_DETAILED_RUNS]
     traced = [run for run in detailed if run.folder and Path(run.folder, "timeline.json").exists()]
     data = [
-        {"grid": _grid(run, MAX_GRID_CELLS // len(detailed)), "timeline": _timeline(run, traced)}
+        {
+            "grid": _grid(run, MAX_GRID_CELLS // len(detailed)),
+            "timeline": _timeline(run, traced),
+            "graph_trouble": _draw_captured_graph(run),
+        }
         for run in detailed
     ]
     write_page(
@@ -87,17 +90,21 @@ def _timeline(run: RunReport, traced: list[RunReport]) -> dict[str, Any] | None:
         return {"trouble": str(error)}
 
 
-def _graph_pages(run: RunReport) -> list[Path]:
-    """A captured graph that has no page yet gets one, where its folder can be written to."""
-    if not run.folder:
-        return []
+def _draw_captured_graph(run: RunReport) -> str:
+    """Give a captured graph its page if it has none yet, or say why not."""
     folder = Path(run.folder)
-    if (folder / "captured_graph.json").exists() and not (folder / GRAPH_PAGE).exists():
+    if run.folder and (folder / "captured_graph.json").exists() and not (folder / GRAPH_PAGE).exists():
         from devval.report.graph_page import write_graph_page
 
-        with suppress(DevvalError):
+        try:
             write_graph_page(folder, folder / GRAPH_PAGE)
-    return sorted(page for page in folder.rglob(GRAPH_PAGE) if page.is_file())
+        except DevvalError as error:
+            return f"The captured graph cannot be drawn: {error}"
+    return ""
+
+
+def _graph_pages(run: RunReport) -> list[Path]:
+    return sorted(page for page in Path(run.folder).rglob(GRAPH_PAGE) if page.is_file()) if run.folder else []
 
 
 def _graph_views(page: Path) -> list[str]:

@@ -211,6 +211,23 @@ def test_independent_calls_get_no_arrows(browser, tmp_path):
     assert (texts(browser, ".box"), find(browser, ".edge")) == (["CALL"] * 3, [])
 
 
+def test_an_acl_graph_is_drawn_with_what_orders_its_streams(browser, tmp_path):
+    streams = {
+        "stream1": ["add", "CAPTURE_RECORD_64", "scale", "CAPTURE_WAIT_128"],
+        "stream2": ["CAPTURE_WAIT_64", "gather", "CAPTURE_RECORD_128"],
+    }
+    tasks = [{"name": name, "tid": stream, "ph": "X"} for stream, names in streams.items() for name in names]
+    (tmp_path / "captured_graph.json").write_text(json.dumps(tasks))
+    save(tmp_path, make_run(folder=str(tmp_path)))
+    open_report(browser, tmp_path)
+    browser.find_element("link text", "captured").click()
+
+    tops = {box.text.split()[0]: box.rect["y"] for box in find(browser, ".box")}
+    path = ["add", "CAPTURE_RECORD_64", "CAPTURE_WAIT_64", "gather", "CAPTURE_RECORD_128", "CAPTURE_WAIT_128"]
+    assert [name for name in sorted(tops, key=tops.get) if name != "scale"] == path
+    assert len(find(browser, ".edge")) == 7
+
+
 def test_a_huge_graph_says_how_much_of_it_is_drawn(browser, tmp_path):
     (tmp_path / "program.json").write_text(json.dumps({"functions": [function(1, ["EXP"] * 5000)]}))
     write_graph_page(tmp_path, tmp_path / "graph.html")

@@ -12,7 +12,7 @@ from devval.compiler.tiling.errors import TilingError
 from devval.compiler.tiling.library import TilingLibrary
 from devval.compiler.tiling.result import Tiling
 from devval.compiler.tiling.server import DEFAULT_TIMEOUT_SECONDS
-from devval.compiler.tiling.sources import HOST_SUFFIXES, find_sources
+from devval.compiler.tiling.sources import HOST_SUFFIXES, find_sources, search_path
 from devval.contracts.errors import CaseError
 from devval.contracts.kernels import BuildRequest
 
@@ -53,10 +53,11 @@ class OpTilingRegistry:
         self, *sources: PathLike, include: Iterable[PathLike] = (), define: Iterable[str] = ()
     ) -> bool:
         """Build files or folders, such as `op_host`. True, or an error with the compiler's diagnostics."""
-        files = find_sources((Path(source).resolve() for source in sources), HOST_SUFFIXES)
+        places = [Path(source).resolve() for source in sources]
+        files = find_sources(places, HOST_SUFFIXES)
         if not files or any(".so" in path.suffixes for path in files):
             raise CaseError("LoadTilingLibrary takes the operator's C++ sources, or folders that hold them")
-        folders = tuple(Path(folder).resolve() for folder in include)
+        folders = search_path((Path(folder).resolve() for folder in include), places)
         library = TilingLibrary(BuildRequest(sources=tuple(files), include=folders, define=tuple(define)))
         self._libraries |= dict.fromkeys(library.op_types, library)
         return True

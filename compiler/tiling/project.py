@@ -20,7 +20,7 @@ from devval.compiler.tiling.errors import TilingError
 from devval.compiler.tiling.kernel_source import KernelSource, read_kernel
 from devval.compiler.tiling.library import Platform, TilingLibrary
 from devval.compiler.tiling.result import Tiling
-from devval.compiler.tiling.sources import HOST_SUFFIXES, find_sources, read_with_headers
+from devval.compiler.tiling.sources import HOST_SUFFIXES, find_sources, read_with_headers, search_path
 from devval.compiler.tiling.templates import Instance
 from devval.contracts.errors import CaseError
 from devval.contracts.kernels import BuildRequest
@@ -65,10 +65,11 @@ class Files:
             raise CaseError(f"there is no {self.kernel_suffixes[0]} kernel for this backend in {places}")
         return list(dict.fromkeys(found))
 
-    def search(self) -> tuple[Path, ...]:
-        """The include path: the user's folders, and those that the vendor's build adds."""
-        own = (place if place.is_dir() else place.parent for place in (*self.host, *self.kernel))
-        return tuple(dict.fromkeys((*self.include, *own)))
+    def host_search(self) -> tuple[Path, ...]:
+        return search_path(self.include, (*self.host, *self.kernel))
+
+    def kernel_search(self) -> tuple[Path, ...]:
+        return search_path(self.include, (*self.kernel, *self.host))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,13 +92,15 @@ class Project:
         self.files = files
         self.op_type = files.op_type
         sources = files.host_sources()
-        self.host_request = BuildRequest(sources=tuple(sources), include=files.search(), define=files.define)
+        self.host_request = BuildRequest(
+            sources=tuple(sources), include=files.host_search(), define=files.define
+        )
         self.library = TilingLibrary(self.host_request)
         self.library.require(self.op_type)
         self.definition = self.library.definition(self.op_type)
         self.kernel = self._read_kernel() if files.kernel else None
         header = self.kernel.key_header if self.kernel else None
-        if header and header not in read_with_headers(sources, files.search()):
+        if header and header not in read_with_headers(sources, files.host_search()):
             # The host computes its keys by hand, so only the kernel's header says what they mean.
             self.library = TilingLibrary(replace(self.host_request, sources=(*sources, header)))
         self._keys = self.library.template_keys(self.op_type, header)
@@ -218,7 +221,7 @@ class Project:
             for config in configs
             if "opInterface.value" in config.settings
         ]
-        return read_kernel(self.files.kernel_sources(), self.files.search(), [self.op_type, *renamed])
+        return read_kernel(self.files.kernel_sources(), self.files.kernel_search(), [self.op_type, *renamed])
 
     def _implied_definition(
         self, inputs: Sequence[Operand], outputs: Sequence[Operand], attrs: Mapping[str, Any]

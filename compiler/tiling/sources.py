@@ -33,6 +33,15 @@ def find_sources(places: Iterable[Path], suffixes: Sequence[str]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
+def search_path(include: Iterable[Path], places: Iterable[Path]) -> tuple[Path, ...]:
+    """The user's include folders, then those of the sources, each with the `op_kernel` beside it."""
+    folders = list(include)
+    for place in places:
+        folder = place if place.is_dir() else place.parent
+        folders += filter(Path.is_dir, (folder, folder.parent / "op_kernel"))
+    return tuple(dict.fromkeys(folders))
+
+
 def read_with_headers(sources: Iterable[Path], search: Sequence[Path]) -> dict[Path, str]:
     """The text of `sources` and of the project's headers that they include, whatever `#if` says."""
     texts: dict[Path, str] = {}

@@ -98,7 +98,7 @@ def build(pe: PE) -> Step:
     node = project.node(*case_operands(rig.run, rig.host_inputs), pe.attrs, pe.profile)
     tiling = _tile(pe, project, node)
     source = write_launch(project, node, tiling.tiling_key)
-    kernels = pe.kernels(source, include=(*files.search(), KERNEL_INCLUDE), define=files.define)
+    kernels = pe.kernels(source, include=(*files.kernel_search(), KERNEL_INCLUDE), define=files.define)
     launch = getattr(kernels, LAUNCHER)
 
     arguments, copies = _arguments(pe, node)

@@ -109,7 +109,7 @@ def test_the_newer_style_runs_with_lists_values_initial_values_and_an_output_in_
 def test_values_that_tiling_read_must_not_change_between_loops(project_folder):
     result = devval("run", write_list_sum_case(project_folder, "5 + loop", [64]))
     assert result.code in (4, 5)
-    assert "tiling read the values of input 3" in result.output
+    assert "tiling read the values of input 3" in result.run["checks"]["first_failure"]["message"]
 
 
 def test_a_program_can_ask_for_a_tiling(project_folder):
@@ -138,7 +138,7 @@ def test_a_program_can_ask_for_a_tiling(project_folder):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"host": "nowhere"}, "no such file or folder"), ({"kernel": "../op_kernel"}, "leaves")],
+    [({"host": "op_kernel"}, "no C++ source of the host"), ({"kernel": "../op_kernel"}, "leaves")],
 )
 def test_validate_finds_bad_paths(project_folder, change, message):
     operator = {"type": "Affine", "host": "op_host", "kernel": "op_kernel"} | change

@@ -1,0 +1,51 @@
+"""The commands of docs/ci.md and of the example jobs, with the simulator in place of cards."""
+
+import re
+import shlex
+
+import pytest
+import yaml
+
+from support.cli import REPOSITORY, command, write_case
+
+DOCS = REPOSITORY / "docs"
+SMALLER = {"--backend ascend": "--backend sim", "--loops 1000": "--loops 4", "--repeat 200": "--repeat 5"}
+
+
+def strings(value):
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings(item)
+    elif isinstance(value, str):
+        yield value
+
+
+@pytest.mark.parametrize("name", ["pull-request.yml", "nightly.yml", "gitlab-ci.yml"])
+def test_an_example_jobs_commands_work(tmp_path, name):
+    write_case(tmp_path / "cases" / "copy", entry={"pes": [2]})
+    text = "\n".join(strings(yaml.safe_load((DOCS / "ci" / name).read_text())))
+    for large, small in (SMALLER | {'"$baseline"': "out/timing", '"$folder"': "out/soak"}).items():
+        text = text.replace(large, small)
+    lines = re.findall(r"devval (?:validate|run|compare|report) [^;\n]*", text)
+    assert len(lines) >= 3
+    for line in sorted(lines, key=lambda line: line.startswith("devval report")):
+        result = command(*shlex.split(line), cwd=tmp_path)
+        assert result.code == 0, (line, result)
+    assert (tmp_path / "out" / "junit.xml").exists()
+    assert list(tmp_path.glob("out/**/report.html"))
+
+
+def test_the_manuals_commands_work(tmp_path):
+    manual = "".join((DOCS / name).read_text() for name in ("ci.md", "reports.md"))
+    lines = "".join(re.findall(r"```sh\n(.*?)```", manual, re.DOTALL)).splitlines()
+    # Running cells through pytest has tests of its own; here it must only select some.
+    collect_only = {
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        "PYTEST_ADDOPTS": "-p devval.launcher.pytest_plugin --collect-only",
+    }
+    assert len(lines) >= 10
+    for line in lines:
+        # Two jobs on a shared machine differ by chance, which is no fault of the manual's.
+        tolerant = line.replace("--threshold 5", "--threshold 100000")
+        result = command("sh", "-c", tolerant, cwd=tmp_path, env=collect_only)
+        assert result.code == 0, (line, result)

@@ -76,7 +76,8 @@ void GetPowerMaxMinTmpSize(const Shape& base, const Shape& exponent, bool is_int
 template <typename Shape>
 void GetSwiGLUMaxMinTmpSize(const Shape& shape, uint32_t element_bytes, uint32_t& most, uint32_t& least,
                             bool /* reuse_source */) {
-    devval_sim::scratch_range(shape.GetShapeSize(), element_bytes, element_bytes == 2 ? 6 : 0, most, least);
+    devval_tiling::scratch_range(shape.GetShapeSize(), element_bytes, element_bytes == 2 ? 6 : 0, most,
+                                 least);
 }
 
 // One partial sum for each repeat of a row, in whole blocks.

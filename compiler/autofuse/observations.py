@@ -62,7 +62,7 @@ class Observer:
         self._names: dict[str, set[str]] = {kind: set() for kind in ("variable", "probed", "listed", "cwd")}
         self._read: set[str] = set()
         self._written: set[str] = set()
-        self._modules = {"autofuse"}
+        self._modules = {"autofuse", "pyautofuse"}
         self._watching = True
         sys.addaudithook(self._audit)
         sys.meta_path.insert(0, self)
@@ -86,6 +86,7 @@ class Observer:
         read = {path for path in (self._read | code) - self._written if not path.endswith(".pyc")}
         installed = {path for path in read if _is_installed(path)} | libraries
         folders = {os.path.abspath(folder) for folder in sys.path}  # noqa: PTH100
+        folders |= {f"{folder}/autofuse" for folder in folders}
         folders |= {os.path.dirname(path) for path in code - installed}  # noqa: PTH120
         names = self._names | {
             # The standard library changes only with the interpreter, which the cache's key holds.
@@ -145,8 +146,12 @@ class Observer:
 def _is_installed(path: str) -> bool:
     """Whether only an installer or devval's own developers write there, so that size and time identify it."""
     ours = os.path.dirname(os.path.dirname(__file__))  # noqa: PTH120
-    return path.startswith(f"{ours}/") or "-packages" in path or _is_standard(path)
+    return path.startswith(f"{ours}/") or _in_site_packages(path) or _is_standard(path)
 
 
 def _is_standard(path: str) -> bool:
-    return path.startswith(os.path.dirname(os.__file__)) and "-packages" not in path  # noqa: PTH120
+    return path.startswith(os.path.dirname(os.__file__)) and not _in_site_packages(path)  # noqa: PTH120
+
+
+def _in_site_packages(path: str) -> bool:
+    return "/site-packages" in path or "/dist-packages" in path

@@ -24,6 +24,7 @@ from devval.compiler.lowering.graph import (
     reduce,
 )
 from devval.compiler.lowering.sizes import ONE, ZERO, Size, product
+from devval.contracts.dtypes import ITEM_BYTES
 
 _DTYPE_NAMES = {code: name for name, code in DTYPE_CODES.items()}
 
@@ -203,14 +204,12 @@ class _Translation:
         _one_size_for_each_axis(operator, node.axes)
         if not operator.y.axis:
             return node
-        declared = tuple(
-            axis for axis, stride in self._dimensions(operator) if stride != ZERO or axis in node.axes
-        )
+        layout = operator.type.lower() if operator.type in ("Broadcast", "Transpose") else None
+        dimensions = self._dimensions(operator)
+        declared = tuple(axis for axis, stride in dimensions if layout or stride != ZERO or axis in node.axes)
         _covers(operator, declared, node.axes)
-        if operator.type == "Transpose" or len(declared) > len(node.axes):
-            return Node(
-                "transpose" if operator.type == "Transpose" else "broadcast", node.dtype, declared, (node,)
-            )
+        if layout or len(declared) > len(node.axes):
+            return Node(layout or "broadcast", node.dtype, declared, (node,))
         return node
 
     def _reshaping(self, operator: Operator, x: Node) -> Node:
@@ -232,16 +231,15 @@ class _Translation:
         kept = tuple(axis for axis, stride in self._dimensions(operator) if stride != ZERO)
         over = tuple(axis for axis in x.axes if axis.name not in {item.name for item in kept})
         _covers(operator, kept + over, x.axes)
-        if operator.type in ("Any", "All"):
-            x = cast(_truth(x), "float32")
         dtype = _stored_dtype(operator)
         if operator.type == "ArgMax":
             return reduce("argmax", x, over, dtype)
-        # A wider result is also folded more widely, as NumPy's `dtype=` does.
-        return cast(
-            reduce(REDUCTIONS[operator.type], x if operator.type in ("Any", "All") else cast(x, dtype), over),
-            dtype,
-        )
+        if operator.type in ("Any", "All"):
+            x = cast(_truth(x), "float32")
+        elif ITEM_BYTES[dtype] > ITEM_BYTES[x.dtype] or (dtype in FLOATS and x.dtype not in FLOATS):
+            # A wider result is also folded more widely.
+            x = cast(x, dtype)
+        return cast(reduce(REDUCTIONS[operator.type], x, over), dtype)
 
 
 def _same_dtype(operator: Operator, dtype: str) -> None:

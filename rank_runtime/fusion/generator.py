@@ -77,7 +77,6 @@ class Generated:
             "module": self.record["module"],
             "script": str(self.script),
             "cached": self.was_cached,
-            "warnings": self.lowering.warnings if self.lowering else [],
         }
 
 

@@ -2,10 +2,12 @@
 
 import ctypes
 import json
+import os
 import shutil
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from devval.contracts.errors import BuildError, DevvalError
 from devval.contracts.kernels import Declaration, KernelLibrary
 from devval.contracts.limits import MAX_TENSOR_BYTES
 from devval.contracts.plan import CaseRun
-from devval.rank_runtime.fusion.generator import Generated, generate, write_files
+from devval.rank_runtime.fusion.generator import Generated, Lowering, generate, write_files
 from devval.rank_runtime.fusion.jit import MODULE, Built, build_module
 from devval.rank_runtime.fusion.processes import ToolError
 from devval.rank_runtime.pe import PE
@@ -59,6 +61,17 @@ class FusedModule:
             shutil.copyfile(self._built.path, folder / MODULE)
         self._functions = self._load(self._built)
         self._tile()
+
+    @cached_property
+    def lowering(self) -> Lowering | None:
+        """The graph that says what this module should compute. One that a script edited may no longer fit."""
+        if (lowering := self.generated.lowering) is None or list(self.sizes) != list(lowering.graph.symbols):
+            return None
+        try:
+            _check_graph(lowering.graph, self.sizes, {"input": self.inputs, "output": self.outputs})
+        except BuildError:
+            return None
+        return lowering
 
     def describe(self) -> dict[str, Any]:
         """Keys of the report, or of this step's part of it."""
@@ -144,6 +157,14 @@ class FusedModule:
             (ctypes.c_void_p * len(group))(*(tensor.address for tensor in group))
             for group in (self.inputs, self.outputs)
         ]
+
+
+def warnings_of(modules: Iterable[FusedModule]) -> list[str]:
+    lowerings = (module.generated.lowering for module in modules)
+    warnings = [text for lowering in lowerings if lowering for text in lowering.warnings]
+    if os.environ.get("DEVICE_VALIDATION_RUNNER"):
+        warnings.append("DEVICE_VALIDATION_RUNNER is not used: devval loads and launches the module itself")
+    return warnings
 
 
 def checked_abi(

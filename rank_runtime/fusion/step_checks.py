@@ -21,6 +21,7 @@ from devval.rank_runtime.rig import LoopData, Rig
 STEP_REFERENCE = "compute_step_reference"
 # A case's tolerances are for its outputs; an intermediate is allowed at least this much for rounding.
 ROUNDING = {"float16": 2e-3, "bfloat16": 1.6e-2, "float32": 1e-4, "float64": 1e-9}
+SAMPLED_ELEMENTS = 1024
 
 
 def _fill(x: Array, mask: Array, value: Array) -> Any:
@@ -106,7 +107,7 @@ class StepChecks:
             with np.errstate(all="ignore"):
                 meaning = np.asarray(ACLNN_MEANINGS[link.aclnn](*wide)).astype(outputs[0].dtype)
             yield f"the meaning of aclnn {link.aclnn}", [np.broadcast_to(meaning, outputs[0].shape)]
-        elif (module := self._modules.get(link.index)) and (lowering := module.generated.lowering):
+        elif (module := self._modules.get(link.index)) and (lowering := module.lowering):
             computed = evaluate(lowering.graph, inputs, module.sizes)
             yield "its own graph", [padded(*pair) for pair in zip(computed, outputs, strict=True)]
         if self._reference and (given := self._reference(link.name, *(x.copy() for x in inputs))) is not None:
@@ -124,17 +125,21 @@ class StepChecks:
         last = link is self._links[-1]
         declared = verification.tolerance(position if last else len(verification.outputs), golden.dtype.name)
         rounding = ROUNDING.get(golden.dtype.name, 0)
-        return Tolerance(atol=max(declared.atol, rounding), rtol=max(declared.rtol, rounding))
+        # A sum near 0 carries the rounding of its terms, which are about as large as its neighbours.
+        sample = np.abs(np.ma.getdata(golden).reshape(-1)[:SAMPLED_ELEMENTS].astype(np.float64))
+        typical = float(np.median(np.append(sample[np.isfinite(sample)], 1))) if rounding else 1
+        atol, rtol = max(declared.atol, rounding * max(typical, 1)), max(declared.rtol, rounding)
+        return Tolerance.model_construct(atol=atol, rtol=rtol)
 
     def _blame_pass(self, link: Link) -> str | None:
         module = self._modules.get(link.index)
-        if module is None or module.generated.lowering is None:
+        if module is None or module.lowering is None:
             return None
         source = self.results[link.index]["checked_against"]
         expected = dict(self._expectations(link))[source]
         tolerances = [self._tolerance(link, *pair) for pair in enumerate(expected)]
         inputs = [self.arrays[tensor.address] for tensor in link.inputs]
-        name, sentence = blame_pass(module.generated.lowering, module.sizes, inputs, expected, tolerances)
+        name, sentence = blame_pass(module.lowering, module.sizes, inputs, expected, tolerances)
         self._rig.note(first_difference={"step": link.index, "name": link.name, "pass": name})
         return sentence
 

@@ -9,7 +9,7 @@ from devval.contracts.errors import DevvalError
 from devval.contracts.plan import CaseRun
 from devval.rank_runtime.backends.aclnn import prepare_aclnn
 from devval.rank_runtime.fusion.generator import generate, write_files
-from devval.rank_runtime.fusion.module import FusedModule, checked_abi
+from devval.rank_runtime.fusion.module import FusedModule, checked_abi, warnings_of
 from devval.rank_runtime.fusion.step_checks import StepChecks
 from devval.rank_runtime.fusion.wiring import Link, declared_tensors, wire
 from devval.rank_runtime.loop import MAX_RAW_FILE_BYTES
@@ -40,6 +40,7 @@ class _Chain:
         rig.inspectors.append(self._inspect)
         rig.explainers.append(self._checks.explain)
         rig.note(steps=self._reports, kernel_count=sum(report["kernel_count"] for report in self._reports))
+        rig.note(warnings=warnings_of(self._modules.values()))
         if rig.run.debug and pe.rank == 0:
             from devval.rank_runtime.fusion.dumps import dump_when_captured
 

@@ -70,19 +70,21 @@ class Drawing:
         return functions
 
     def execute_graph(self, calls: Sequence[Call], hashes: Sequence[str]) -> Json:
-        """`hashes` go with `calls`. The tensors are bare dependencies."""
+        """`hashes` go with `calls`. A tensor with no shape is a bare dependency."""
         function = Function(f"{self.name}_root", EXECUTE_GRAPH)
         finals = set({(call.kernel.position, call.core): at for at, call in enumerate(calls)}.values())
         for position, (call, callee) in enumerate(zip(calls, hashes, strict=True)):
             # All of one kernel precedes all of the next: one tensor with many producers says so.
-            output = function.tensor(("end", call.kernel.position) if position in finals else position)
+            done = function.tensor(("end", call.kernel.position) if position in finals else position)
             same_kernel = call.after and calls[call.after[0]].kernel is call.kernel
             awaited = call.after[0] if same_kernel else ("end", call.kernel.position - 1)
             attributes = {"core": call.core, "repeats": call.repeats, "kernel": call.kernel.position}
             corner = {f"{axis.name} from": start for axis, start in call.corner.items()}
             inputs = [function.tensor(awaited)] if call.after else []
+            inputs += self._buffers(function, call.block, "copy_in")
+            outputs = [done, *self._buffers(function, call.block, "copy_out")]
             function.operation(
-                "CALL", inputs, [output], attributes | corner, calleehash=callee, latency=round(call.cycles)
+                "CALL", inputs, outputs, attributes | corner, calleehash=callee, latency=round(call.cycles)
             )
         return function.finished()
 
@@ -129,6 +131,10 @@ class Drawing:
                 "tile": {"vec": list(extent), "cube": [], "comm": []},
             }
             function.operation(opcode.upper(), inputs, [output], attributes, **keys)
+
+    def _buffers(self, function: Function, block: Block, kind: str) -> list[int]:
+        nodes = (instruction.node for instruction in block.instructions if instruction.kind == kind)
+        return list(dict.fromkeys(self._buffer(function, node, GLOBAL_MEMORY) for node in nodes))
 
     def _buffer(self, function: Function, node: Node, memory: int | None) -> int:
         buffer = node.memory.buffer

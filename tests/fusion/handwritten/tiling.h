@@ -1,0 +1,5 @@
+#include <cstdint>
+
+struct AutofuseTilingData {
+    uint32_t count;
+};

@@ -34,7 +34,9 @@ class TilingLibrary:
         program, description = build_server(request)
         self._server = Server(program)
         self._operators = description["operators"]
-        self._structs = description["structs"]
+        self._structs: dict[str, list[dict[str, Any]]] = {}
+        for layout in description["structs"]:
+            self._structs.setdefault(_stem(layout["name"]), []).append(layout)
         self._templates = [TemplateKeys(**keys) for keys in description["templates"]]
         self._platforms: dict[bytes, Platform] = {}
         self.classes = {name: Layout(**layout) for name, layout in description["classes"].items()}
@@ -65,7 +67,7 @@ class TilingLibrary:
 
     def struct(self, name: str, sizes: Iterable[int] = ()) -> Layout | None:
         """A plain struct by name. Among namesakes, such as a template's instances, the size decides."""
-        namesakes = [layout for layout in self._structs if _stem(layout["name"]) == _stem(name)]
+        namesakes = self._structs.get(_stem(name), [])
         exact = [layout for layout in namesakes if name.endswith(layout["name"])]
         fitting = [layout for layout in exact + namesakes if layout["size"] in sizes] or exact
         return Layout(**fitting[0]) if fitting else None

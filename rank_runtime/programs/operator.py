@@ -1,7 +1,7 @@
 """The `operator` variant: run a project's tiling function, then launch its kernel as the result says."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -19,11 +19,13 @@ from devval.compiler.tiling.project import Files, Node, Project
 from devval.compiler.tiling.result import Tiling
 from devval.compiler.tiling.server import DEFAULT_TIMEOUT_SECONDS
 from devval.contracts.errors import CaseError
+from devval.contracts.kernels import BuildRequest, KernelLibrary
 from devval.contracts.paths import inside
 from devval.contracts.plan import CaseRun
 from devval.rank_runtime.backends import load_backend
+from devval.rank_runtime.launchers import Kernels
 from devval.rank_runtime.pe import PE, PathLike, Step
-from devval.rank_runtime.rig import LoopData
+from devval.rank_runtime.rig import LoopData, Rig
 from devval.rank_runtime.tensors import Tensor
 
 # In the report, a longer array of the tiling data is cut; `devval tiling --json` has all of it.
@@ -32,8 +34,10 @@ TIMED_TILING_CALLS = 20
 # For each output whose shape the kernel decides, it writes a rank and up to eight dimensions.
 SHAPE_WORDS = 9
 
-# A worker serves many configs, and builds each project once.
+# A worker lives for one job and serves many configs. Asking the build cache again for each would cost more
+# than running a small one.
 open_project = cache(Project)
+_built_kernels: dict[Hashable, KernelLibrary] = {}
 
 
 @dataclass(frozen=True)
@@ -98,8 +102,10 @@ def build(pe: PE) -> Step:
     node = project.node(*case_operands(rig.run, rig.host_inputs), pe.attrs, pe.profile)
     tiling = _tile(pe, project, node)
     source = write_launch(project, node, tiling.tiling_key)
-    kernels = pe.kernels(source, include=(*files.kernel_search(), KERNEL_INCLUDE), define=files.define)
-    launch = getattr(kernels, LAUNCHER)
+    request = BuildRequest(
+        sources=(source,), include=(*files.kernel_search(), KERNEL_INCLUDE), define=files.define
+    )
+    launch = getattr(_load_kernel(pe.rig, request), LAUNCHER)
 
     arguments, copies = _arguments(pe, node)
     host_data = tiling.host.data
@@ -147,6 +153,15 @@ def run_tiling(
         pe.profile,
     )
     return _tile(pe, project, node)
+
+
+def _load_kernel(rig: Rig, request: BuildRequest) -> Kernels:
+    run = rig.run
+    key = (request, run.backend, run.profile.model_dump_json(), run.checked, run.debug)
+    if key not in _built_kernels:
+        with rig.building():
+            _built_kernels[key] = rig.backend.build_kernels(request, rig.seat)
+    return Kernels(_built_kernels[key], rig.device)
 
 
 def _operand(tensor: Tensor | NDArray[Any]) -> Operand:

@@ -120,6 +120,13 @@ class Nondeterministic(FromPe):
     kind: Literal["nondeterministic"] = "nondeterministic"
 
 
+class PeerGone(FromPe):
+    """The simulator is about to fail the other PEs' calls because `culprit` has died or left."""
+
+    kind: Literal["gone"] = "gone"
+    culprit: NonNegativeInt
+
+
 class DeviceStanding(FromPe):
     """The simulator's answer to a `Probe`."""
 
@@ -228,6 +235,7 @@ Upward = (
     | Failed
     | Idle
     | Nondeterministic
+    | PeerGone
     | DeviceStanding
     | HostStanding
     | Started

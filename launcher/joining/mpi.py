@@ -1,5 +1,6 @@
 """MPI's whole part in a job: telling each rank who it is and where the gather listens."""
 
+import ctypes
 import os
 import secrets
 import socket
@@ -69,7 +70,8 @@ def mpi_world(launch: Launch, give_up: Callable[[DevvalError], None]) -> Iterato
     if "OMPI_COMM_WORLD_SIZE" in os.environ and "MPICH" in library:
         raise mismatch
     with _roll_call(launch, give_up):
-        MPI.Init()
+        # mpi4py's own Init holds the GIL, which would keep the roll call's timer from ever running.
+        ctypes.CDLL(MPI.__file__).MPI_Init(None, None)
         try:
             if MPI.COMM_WORLD.size == 1 < launch.size:
                 raise mismatch

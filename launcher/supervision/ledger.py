@@ -10,7 +10,7 @@ from devval.contracts.findings import Finding
 from devval.contracts.plan import CaseRun, ProgramRun
 from devval.contracts.report import STATUS_OF_EXIT, Decision, Failure, RunReport
 from devval.contracts.tasks import Measurement
-from devval.contracts.wire import Check, Found, Measured, Nondeterministic, Note, Upward
+from devval.contracts.wire import Check, Found, Measured, Nondeterministic, Note, PeerGone, Upward
 from devval.launcher.supervision.run_folder import RunFolder
 from devval.launcher.supervision.tally import Tally
 from devval.report.performance import describe_performance, describe_program
@@ -48,6 +48,7 @@ class Ledger:
         self._report = report
         self._folder = folder
         self._findings: dict[str, Finding] = {}
+        self._first_gone: int | None = None
         self._notes: dict[int, dict[str, Any]] = defaultdict(dict)
         self._measurements: dict[int, Measurement] = defaultdict(Measurement)
 
@@ -63,6 +64,8 @@ class Ledger:
                 measurement = self._measurements[message.pe]
                 measurement.wall_ms += message.wall_ms
                 measurement.profiled = message.profiled or measurement.profiled
+            case PeerGone() if self._first_gone is None:
+                self._first_gone = message.culprit
             case Nondeterministic():
                 self._report.deterministic = False
 
@@ -73,6 +76,7 @@ class Ledger:
 
     def conclude(self) -> None:
         report = self._report
+        self._drop_consequences()
         self.publish()
         self._apply_notes()
         self._set_verdict(self._first_cause())
@@ -110,6 +114,13 @@ class Ledger:
                 Cause(Weight.DIAGNOSIS, pe, f"{finding.kind}: {finding.message}", finding.kind)
             )
 
+    def _drop_consequences(self) -> None:
+        """That the others then wait for a PE which failed by itself is no fault of their kernels."""
+        failed = {cause.pe for cause in self.causes if cause.weight is Weight.OWN_FAULT} - {None}
+        for key, finding in list(self._findings.items()):
+            if finding.kind in ("deadlock", "collective_mismatch") and finding.culprit in failed:
+                del self._findings[key]
+
     def _apply_notes(self) -> None:
         for pe in sorted(self._notes, reverse=True):
             for key, value in self._notes[pe].items():
@@ -120,7 +131,7 @@ class Ledger:
 
     def _first_cause(self) -> Cause | None:
         if self.causes:
-            return min(self.causes, key=lambda cause: cause.weight)
+            return min(self.causes, key=lambda cause: (cause.weight, cause.pe != self._first_gone))
         if self.skipped or isinstance(self._run, ProgramRun):
             return None
         if wrong := self._report.checks.first_failure:

@@ -26,7 +26,13 @@ from devval.contracts.wire import (
     Started,
     Upward,
 )
-from devval.launcher.supervision.blame import awaited_pe, describe_exit, describe_standing, was_killed
+from devval.launcher.supervision.blame import (
+    awaited_pe,
+    describe_exit,
+    describe_place,
+    describe_standing,
+    was_killed,
+)
 from devval.launcher.supervision.fleet import Fleet
 from devval.launcher.supervision.ledger import Cause, Ledger, Weight
 from devval.launcher.supervision.run_folder import RunFolder
@@ -72,6 +78,7 @@ class Watch:
         self._unflushed = set(self._pes)
         self._busy = set(self._pes)
         self._building: set[int] = set()
+        self._explained: set[int] = set()
         self._hosts: dict[int, HostStanding] = {}
         self._devices: dict[int, DeviceStanding] = {}
         self._since = time.monotonic()
@@ -160,7 +167,10 @@ class Watch:
     def _hear_failure(self, failed: Failed) -> None:
         pe, weight = failed.pe, Weight.CONSEQUENCE if failed.secondary else Weight.OWN_FAULT
         text = failed.message if failed.message.startswith(f"PE {pe}") else f"PE {pe}: {failed.message}"
-        self._report.ranks[pe].standing = failed.message.partition("\n")[0][:300]
+        self._explained.add(pe)
+        if not failed.secondary:
+            rank = self._report.ranks[pe]
+            rank.standing = rank.standing or failed.message.partition("\n")[0][:300]
         self.fail(Cause(weight, pe, text, failed.error_code, failed.stage, failed.exit_code))
 
     def _hear_exit(self, exited: Exited) -> None:
@@ -171,9 +181,9 @@ class Watch:
         if exited.code == 0 and (is_program or self.phase is Phase.RETIRING or pe not in self._busy):
             self._busy.discard(pe)
             self.reusable = False
-        elif self.phase in (Phase.TERMINATING, Phase.KILLING):
-            rank.standing = rank.standing or describe_exit(exited).replace("was killed by", "was ended with")
-        elif not rank.standing:
+        elif pe in self._explained or self.phase in (Phase.TERMINATING, Phase.KILLING):
+            rank.standing = rank.standing or describe_place(exited.loop, exited.stage)
+        else:
             rank.standing = describe_exit(exited)
             self.cut_short |= was_killed(exited.code)
             # A whole program's own status is often its answer to an error that the checker has explained.

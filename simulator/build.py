@@ -66,7 +66,7 @@ def runtime_library() -> Path:
     """The shared library with the vendor's C ABI and the simulated device."""
     compiler = Gxx.find(HOME)
     flags = [*_RUNTIME_FLAGS, *_strictness(), *([*_sanitizers(), "-g1"] if _sanitizers() else [])]
-    sources = sorted(HOME.rglob("*.cpp"))
+    sources = _runtime_sources()
     search = (HOME / "runtime", INCLUDE)
 
     # The files of one folder share heavy headers, so each folder is compiled as one unit.
@@ -147,6 +147,14 @@ def _build(
         compiler.run([*arguments, "-o", entry / name])
 
     return cached("linked", [*compiler.identity(), name, *arguments], link) / name, units
+
+
+def _runtime_sources() -> list[Path]:
+    found = []
+    for folder, subfolders, names in os.walk(HOME):
+        subfolders[:] = [name for name in subfolders if name not in ("include", "__pycache__")]
+        found += [f"{folder}/{name}" for name in names if name.endswith(".cpp")]
+    return [Path(name) for name in sorted(found)]
 
 
 def _is_set(variable: str) -> bool:

@@ -37,10 +37,10 @@ class Gxx:
 
     def identity(self) -> list[str]:
         """Cache key parts. Behind a wrapper such as ccache, the compiler is a later word."""
-        programs = [word for word in self.command if not word.startswith("-") and shutil.which(word)]
+        later = [word for word in self.command[1:] if not word.startswith("-") and shutil.which(word)]
         return [
             *self.command[1:],
-            *map(program_identity, programs),
+            *map(program_identity, [self.command[0], *later]),
             *(os.environ.get(name, "") for name in _SEARCH_VARIABLES),
         ]
 

@@ -16,27 +16,29 @@ void submit_copy(Call call, const Transfer& transfer, Copy piece) {
     const auto span = [&](int64_t stride) {
         return (piece.count - 1) * static_cast<uint64_t>(stride) + padded;
     };
-    if (!check_operand(call, is_outbound ? "source" : "destination", transfer.local,
-                       span(is_outbound ? piece.source_stride : piece.destination_stride))) {
-        return;
-    }
+    const uint64_t local_bytes = span(is_outbound ? piece.source_stride : piece.destination_stride);
+    if (!check_operand(call, is_outbound ? "source" : "destination", transfer.local, local_bytes)) return;
+    const Pipe pipe = is_outbound                                 ? Pipe::kMte3
+                      : transfer.direction == Direction::kInbound ? Pipe::kMte2
+                                                                  : Pipe::kVector;
+    registers().uses.note(pipe, transfer.local.address, transfer.local.address + local_bytes, !is_outbound);
     uint8_t* const ub = this_core().ub;
     if (is_outbound) {
         piece.destination = const_cast<void*>(transfer.global);
         piece.source = ub + transfer.local.address;
         piece.atomic = registers().atomic;
         piece.element = registers().atomic_element;
-        return copy(Pipe::kMte3, piece, call.name, call.site);
-    }
-    piece.destination = ub + transfer.local.address;
-    if (transfer.direction == Direction::kInbound) {
+    } else if (transfer.direction == Direction::kInbound) {
+        piece.destination = ub + transfer.local.address;
         piece.source = transfer.global;
-        return copy(Pipe::kMte2, piece, call.name, call.site);
+    } else {
+        const View source = transfer.local_source;
+        if (!check_operand(call, "source", source, span(piece.source_stride))) return;
+        registers().uses.note(pipe, source.address, source.address + span(piece.source_stride), false);
+        piece.destination = ub + transfer.local.address;
+        piece.source = ub + source.address;
     }
-    piece.source = ub + transfer.local_source.address;
-    if (check_operand(call, "source", transfer.local_source, span(piece.source_stride))) {
-        copy(Pipe::kVector, piece, call.name, call.site);
-    }
+    copy(pipe, piece, call.name, call.site);
 }
 
 bool check_global_alignment(Call call, const Transfer& transfer) {

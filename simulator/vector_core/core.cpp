@@ -93,10 +93,10 @@ void check_reserved_area(Call call) {
            "%s overwrites UB at offset %u, but the buffers reach %u", call.name, start, pipe->arena->next);
 }
 
-// No queue joins these two pipes, so a queue's event is free for this.
-void await_vector_pipe(Site site) {
-    set_flag(Pipe::kVector, Pipe::kScalar, kHardwareEvents, site);
-    wait_flag(Pipe::kVector, Pipe::kScalar, kHardwareEvents, site);
+// No queue involves the scalar unit, so a queue's event is free for this.
+void join_pipes(Pipe from, Pipe to, Site site) {
+    set_flag(from, to, kHardwareEvents, site);
+    wait_flag(from, to, kHardwareEvents, site);
 }
 
 namespace {

@@ -1,6 +1,7 @@
 // The state of the running core, and the rules that every call shares.
 #pragma once
 
+#include "automatic_sync.h"
 #include "devval_sim/vector_core.h"
 
 namespace devval_sim {
@@ -18,6 +19,7 @@ struct Registers {
     uint64_t pad_value;
     float dequantisation_scale;
     PipeState* pipe;
+    TensorUses uses;
     // These belong to the vector pipe: only its queued work touches them.
     uint8_t compare_mask[32];
     uint64_t reduced_value;
@@ -49,8 +51,10 @@ inline bool check_operand(Call call, const char* role, View view, uint64_t bytes
 // Reports buffers that reach into the last 8 KiB of UB, which some calls of arch 2201 use for themselves.
 void check_reserved_area(Call call);
 
-// What a call does on the chip when the scalar unit needs its result.
-void await_vector_pipe(Site site);
+// An event between the scalar unit and another pipe, which a call raises for its own needs.
+void join_pipes(Pipe from, Pipe to, Site site);
+
+inline void await_vector_pipe(Site site) { join_pipes(Pipe::kVector, Pipe::kScalar, site); }
 
 // What a scratch buffer holds after a call.
 constexpr uint8_t kScratchByte = 0xfd;

@@ -36,6 +36,7 @@ void order_pipe(pipe_t pipe, Site site) {
                "PipeBarrier<PIPE_S> is a hardware error");
     } else if (pipe == PIPE_ALL || check_pipe(call, pipe)) {
         pipe_barrier(pipe_of(pipe), site);
+        if (pipe == PIPE_ALL) registers().uses = {};
     }
 }
 

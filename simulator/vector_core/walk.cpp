@@ -188,6 +188,7 @@ void Footprint::record_runs(Access access, const Walk& walk, const Layout& layou
 }
 
 void Footprint::record(Access access, uint64_t address, uint64_t bytes, uint32_t count, uint64_t stride) {
+    registers().uses.note(Pipe::kVector, address, address + (count - 1) * stride + bytes, access == kWrite);
     const bool pieces_touch = stride <= bytes;
     ranges_.list[access][counts_[access]++] =
         pieces_touch ? Range{ub_ + address, (count - 1) * stride + bytes}

@@ -82,7 +82,8 @@ def assert_same_bits(actual, expected):
 
 
 class Snippets:
-    def __init__(self):
+    def __init__(self, define=()):
+        self._define = define
         self._lines = ['#include "snippet_driver.h"']
 
     def add(self, code, x="float", out=None, y=None):
@@ -112,7 +113,9 @@ class Snippets:
         source = cached("test-snippets", [text], write) / "snippets.cpp"
         # Unoptimised, hundreds of snippets build several times faster.
         return build_program(
-            BuildRequest(sources=(source,), include=(Path(__file__).parent,)), profile(), debug=True
+            BuildRequest(sources=(source,), include=(Path(__file__).parent,), define=self._define),
+            profile(),
+            debug=True,
         )
 
 

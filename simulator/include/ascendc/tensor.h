@@ -36,6 +36,12 @@ uint64_t scalar_bits(T value) {
     return bits;
 }
 
+#ifdef DEVVAL_AUTO_SYNC
+constexpr bool kAutomaticSync = true;
+#else
+constexpr bool kAutomaticSync = false;
+#endif
+
 // Keeps a parameter out of template argument deduction.
 template <typename T>
 using Exactly = typename std::enable_if<true, T>::type;
@@ -146,6 +152,7 @@ class LocalTensor : public devval_sim::UntypedTensor {
 
     T GetValue(uint32_t index, Site site = Site::here()) const {
         T value;
+        if (devval_sim::kAutomaticSync) synchronise_element(view(), index * sizeof(T), false, site);
         devval_sim::load_element({"GetValue", site}, view(), index, &value, sizeof(T));
         return value;
     }
@@ -153,7 +160,9 @@ class LocalTensor : public devval_sim::UntypedTensor {
     template <typename Value>
     void SetValue(uint32_t index, Value value, Site site = Site::here()) const {
         const T converted = static_cast<T>(value);
+        if (devval_sim::kAutomaticSync) synchronise_element(view(), index * sizeof(T), true, site);
         devval_sim::store_element({"SetValue", site}, view(), index, &converted, sizeof(T));
+        if (devval_sim::kAutomaticSync) devval_sim::publish_element(site);
     }
 
     T& operator()(uint32_t index) const { return *reinterpret_cast<T*>(GetPhyAddr(index)); }

@@ -27,6 +27,10 @@ struct View {
 DEVVAL_SIM_API void load_element(Call call, View tensor, uint64_t index, void* value, uint32_t bytes);
 DEVVAL_SIM_API void store_element(Call call, View tensor, uint64_t index, const void* value, uint32_t bytes);
 
+// Before and after such an access, where the kernel counts on the compiler's automatic synchronisation.
+DEVVAL_SIM_API void synchronise_element(View tensor, uint64_t offset, bool writes, Site site);
+DEVVAL_SIM_API void publish_element(Site site);
+
 // ---- Buffers and queues
 
 constexpr uint32_t kMaxBuffers = kEvents - kHardwareEvents;

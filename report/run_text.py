@@ -107,7 +107,8 @@ def describe_mismatch(check: FailedCheck) -> str:
     where = f"PE {check.pe}, loop {check.loop}, output {check.tensor_index}"
     if check.linear_index is None:
         return f"{where}: {check.message}"
-    return f"{where}, index {check.linear_index}: actual {check.actual}, expected {check.expected}"
+    values = f"{where}, index {check.linear_index}: actual {check.actual}, expected {check.expected}"
+    return f"{values}; {check.message}" if check.message else values
 
 
 def first_mismatches(run: RunReport) -> list[FailedCheck]:

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from devval.report.junit import write_junit
+from devval.report.run_text import describe_mismatch
 from devval.report.terminal import Terminal, describe_failure
 from support.reports import HOSTILE, make_report, make_run, race_in
 
@@ -58,6 +59,13 @@ def test_one_wrong_check_shows_among_millions():
     assert "PE 63, loop 99999, output 0, index 17: actual 1.5, expected 2.25" in text
     assert f"PE 0-62  {'.' * 60}\n  PE 63    {'.' * 59}X" in text
     assert text.endswith("failing seed: 7\n  rerun: devval run ring --pes 64")
+
+
+def test_a_mismatch_that_is_the_cause_is_told_once_with_its_explanation():
+    run = make_run(wrong=[(1, 2)])
+    run.checks.first_failure.message = "step 1 is the first to differ"
+    run.reason = describe_mismatch(run.checks.first_failure)
+    assert describe_failure(run).count("expected 2.25; step 1 is the first to differ") == 1
 
 
 def test_the_grid_stays_small_when_every_pe_differs():

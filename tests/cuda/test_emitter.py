@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+from devval.compiler.autofuse.translate import translate
 from devval.compiler.lowering.evaluate import evaluate, reach
 from devval.compiler.lowering.graph import (
     COMPARISONS,
@@ -26,6 +27,8 @@ from devval.compiler.lowering.graph import (
 from devval.compiler.lowering.sizes import Size, product
 from devval.contracts.dtypes import numpy_dtype
 from support.cuda import GraphModule
+from support.fusion import graph_builder
+from support.random_graphs import Recipe
 
 A, B, C = (Axis(name.upper(), Size.symbol(name)) for name in "abc")
 INTEGERS = ["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"]
@@ -94,17 +97,18 @@ def edge_pairs(dtype):
     return [np.repeat(values, len(values)), np.tile(values, len(values))]
 
 
-def check(module, device, sizes, inputs=None, *, exact=False, skew=0):
+def check(module, device, sizes, inputs=None, *, expected=None, exact=False, skew=0):
     graph, sizes = module.graph, {"a": 1, "b": 1, "c": 1} | sizes
     inputs = inputs or random_inputs(graph, sizes)
-    expected = evaluate(graph, inputs, sizes)
+    expected = expected or evaluate(graph, inputs, sizes)
     actual = [np.full((each.size + 64) * each.itemsize, 0xA5, np.uint8).view(each.dtype) for each in expected]
     module.run(device, inputs, actual, sizes, skew)
-    for store, got, wanted in zip(graph.stores, actual, expected, strict=True):
+    for store in graph.stores:
+        got, wanted = actual[store.memory.buffer.index], expected[store.memory.buffer.index]
         where = f"{store.inputs[0].op} to {store.dtype} in {store.memory.buffer} at {sizes}"
         written = np.pad(~np.ma.getmaskarray(wanted), (0, 64))
         assert (got[~written].view(np.uint8) == 0xA5).all(), f"{where}: wrote outside its elements"
-        got, wanted = got[written], wanted.compressed()
+        got, wanted = got[written], np.ma.compressed(wanted)
         if store.dtype in FLOATS:
             error = 0 if exact else RELATIVE_ERRORS[store.dtype]
             got, wanted = got.astype(np.float64), wanted.astype(np.float64)
@@ -225,3 +229,12 @@ def test_reductions_of_short_and_long_rows(device, tmp_path, name):
     for shape in SHAPES + LONG_SHAPES:
         check(module, device, dict(zip("abc", shape, strict=True)))
     check(module, device, {"a": 4, "b": 8, "c": 64}, skew=1)
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("seed", range(30))
+def test_random_graphs_match_their_numpy_twins(device, tmp_path, seed):
+    recipe = Recipe(seed, graph_builder())
+    module = GraphModule(translate(recipe.builder.graph), tmp_path)
+    sizes = {f"s{axis}": length for axis, length in enumerate(recipe.shape)}
+    check(module, device, sizes, recipe.inputs, expected=recipe.expected, exact=True)

@@ -15,7 +15,7 @@ from devval.launcher.catalog import builtin_cases
 from devval.rank_runtime.backends.cuda import cupti, support
 from devval.rank_runtime.backends.cuda.backend import SUPPORT
 from devval.rank_runtime.backends.cuda.symbols import kernel_name
-from support.cli import devval
+from support.cli import REPOSITORY, devval
 from support.cuda import RING
 
 
@@ -77,9 +77,12 @@ def test_as_strided_builds(nvcc, tmp_path):
 
 def test_kernels_load_after_the_support_library(nvcc):
     loaded = support.Support(nvcc.build_library(SUPPORT).path)
-    kernels = ctypes.CDLL(str(nvcc.build_library(BuildRequest(sources=(RING / "ring.cu",))).path))
+    sources = RING / "ring.cu", REPOSITORY / "tests" / "backends" / "kernels" / "probes.cu"
+    library = nvcc.build_library(BuildRequest(sources=sources))
+    kernels = ctypes.CDLL(str(library.path))
     assert loaded.runtime_major >= 12
-    assert hasattr(kernels, "ring_shift")
+    assert {"ring_shift", "send_to"} <= set(library.launchers)
+    assert all(hasattr(kernels, name) for name in library.launchers)
 
 
 def test_python_and_the_headers_agree_on_every_structure(nvcc, tmp_path):

@@ -50,10 +50,10 @@ class Packing:
     crossing: Axis | None
 
     def steps(self, axis: Axis) -> Size:
-        """How many threads' worth of elements lie along `axis`."""
+        """How many packs lie along `axis`; along the crossing one, how many groups of threads."""
         if axis == self.axis:
             return ceil_divide(axis.size, self.width)
-        return axis.size
+        return ceil_divide(axis.size, CROSSING_THREADS) if axis == self.crossing else axis.size
 
     def count(self, axes: Sequence[Axis]) -> Size:
         return product(map(self.steps, axes))
@@ -81,9 +81,8 @@ def choose_packing(nest: Nest) -> Packing:
 
     def weight(axis: Axis) -> tuple[int, int]:
         whole = [node for node in contiguous(axis) if len(node.axes) == len(axes)]
-        return sum(ITEM_BYTES[node.dtype] * (2 if node.op == "store" else 1) for node in whole), len(
-            contiguous(axis)
-        )
+        moved = sum(ITEM_BYTES[node.dtype] * (2 if node.op == "store" else 1) for node in whole)
+        return moved, len(contiguous(axis))
 
     ranked = sorted(axes, key=lambda axis: (weight(axis), axes.index(axis)), reverse=True)
     axis = ranked[0] if ranked else None
@@ -95,10 +94,7 @@ def choose_packing(nest: Nest) -> Packing:
 def plan_grid(nest: Nest, packing: Packing, fields: Fields) -> Grid:
     if nest.reduced:
         return _plan_teams(nest, packing, fields)
-    rows = packing.count([axis for axis in nest.parallel if axis != packing.crossing])
-    if packing.crossing:
-        rows *= ceil_divide(packing.crossing.size, CROSSING_THREADS) * CROSSING_THREADS
-    rows = fields.add("rows", rows)
+    rows = fields.add("rows", packing.count(nest.parallel) * (CROSSING_THREADS if packing.crossing else 1))
     return Grid(rows, fields.add("blocks", ceil_divide(rows, BLOCK_THREADS)), Size.of(BLOCK_THREADS))
 
 

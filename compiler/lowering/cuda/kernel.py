@@ -16,7 +16,7 @@ from devval.compiler.lowering.cuda.geometry import (
 )
 from devval.compiler.lowering.graph import REDUCTIONS, Axis, Buffer, Node, identity_of, in_order
 from devval.compiler.lowering.nests import Nest
-from devval.compiler.lowering.sizes import ZERO, Size, ceil_divide
+from devval.compiler.lowering.sizes import ZERO, Size
 
 
 def text(size: Size) -> str:
@@ -131,27 +131,19 @@ class Kernel:
                 totals = f"fold_lanes({_folder(node)}, {totals})"
             meeting = f"workspace + {text(self.partials[node])}"
             folded = f"team.fold({_folder(node)}, {totals}, {_identity(node)}, {meeting})"
-            yield self._define(
-                node, folded if total_dtype(node) == node.dtype else expressions.converted(folded, node.dtype)
-            )
+            if total_dtype(node) != node.dtype:
+                folded = expressions.converted(folded, node.dtype)
+            yield self._define(node, folded)
 
     def _coordinates(self, number: str, axes: Sequence[Axis]) -> Iterator[str]:
         """Split `number` into a position on each axis, the packs' axis first."""
         packing = self.packing
-        ordered = list(
-            dict.fromkeys(
-                axis for axis in (packing.axis, packing.crossing, *axes[::-1]) if axis and axis in axes
-            )
-        )
+        first = [axis for axis in (packing.axis, packing.crossing) if axis in axes]
+        ordered = [*filter(None, first), *(axis for axis in reversed(axes) if axis not in first)]
         for axis in ordered:
-            steps = (
-                ceil_divide(axis.size, CROSSING_THREADS) if axis == packing.crossing else packing.steps(axis)
-            )
-            digit = (
-                f"static_cast<int64_t>({number})"
-                if axis == ordered[-1]
-                else f"take_digit({number}, {text(steps)})"
-            )
+            digit = f"take_digit({number}, {text(packing.steps(axis))})"
+            if axis == ordered[-1]:
+                digit = f"static_cast<int64_t>({number})"
             if axis == packing.axis:
                 yield f"const Lanes<{packing.width}, kAdjacent> lanes{{{digit}, {text(axis.size)}}};"
             elif axis == packing.crossing:
@@ -169,18 +161,16 @@ class Kernel:
         if node.op in ("index", "extent"):
             number = text(node.value) if node.op == "extent" else self._positions[node.axes[0]]
             return self._define(node, f"single<{c_type(node.dtype)}>({number})")
-        return self._define(
-            node, expressions.expression(node, [self._values[source] for source in node.inputs])
-        )
+        operands = [self._values[source] for source in node.inputs]
+        return self._define(node, expressions.expression(node, operands))
 
     def _access(self, node: Node, stored: str = "") -> str:
         """A load, or the store of the pack `stored`."""
         pointer = f"static_cast<{'' if stored else 'const '}{c_type(node.dtype)}*>({node.memory.buffer})"
         terms = [pointer, *([f"({text(node.memory.offset)})"] if node.memory.offset != ZERO else [])]
         moving = [axis for axis in node.axes if axis != self.packing.axis and node.stride(axis) != ZERO]
-        start = " + ".join(
-            terms + [f"{self._positions[axis]} * ({text(node.stride(axis))})" for axis in moving]
-        )
+        terms += [f"{self._positions[axis]} * ({text(node.stride(axis))})" for axis in moving]
+        start = " + ".join(terms)
         stride = node.stride(self.packing.axis)
         if self.packing.axis not in node.axes or (stride == ZERO and not stored):
             return f"*({start}) = {stored}[0]" if stored else f"single<{c_type(node.dtype)}>(*({start}))"

@@ -41,7 +41,7 @@ def test_the_manuals_commands_work(tmp_path):
     # Running cells through pytest has tests of its own; here it must only select some.
     collect_only = {
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-        "PYTEST_ADDOPTS": "-p devval.launcher.pytest_plugin --collect-only",
+        "PYTEST_ADDOPTS": "-p devval --collect-only",
     }
     assert len(lines) >= 10
     for line in lines:

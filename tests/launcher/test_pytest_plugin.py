@@ -13,7 +13,7 @@ WRONG_IN_THE_LAST_LOOP = """
 
 
 def run_pytest(folder, *arguments):
-    plugin = ["-p", "devval.launcher.pytest_plugin", "-p", "no:cacheprovider", "--strict-markers"]
+    plugin = ["-p", "devval", "-p", "no:cacheprovider", "--strict-markers"]
     only_ours = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": None}
     return command(sys.executable, "-m", "pytest", *plugin, *arguments, cwd=folder, env=only_ours)
 

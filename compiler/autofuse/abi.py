@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from devval.compiler.toolchain.declarations import parse_declarations
-from devval.compiler.toolchain.tokens import Token, pair_brackets, tokenize
 from devval.contracts.errors import BuildError
 from devval.contracts.jsonfile import decode_text
 from devval.contracts.kernels import Declaration
@@ -27,6 +26,7 @@ _V2_PARAMETERS = {
     "workspace": "pointer",
     "tiling": "pointer",
 }
+_NOT_CODE = re.compile(r"""//[^\n]*|/\*.*?\*/|#(?:\\\r?\n|[^\n])*|"(?:\\.|[^"\\\n])*"|'\\?"\'""", re.DOTALL)
 _INTEGERS = {"uint32", "int32", "uint64", "int64"}
 
 
@@ -45,7 +45,7 @@ class Abi:
 
 def read_abi(files: Mapping[str, bytes], inputs: Sequence[str], outputs: Sequence[str]) -> Abi:
     """Check the generated `files` against each other, and against the dtypes of the case or step."""
-    texts = [files[name].decode(errors="replace") for name in (HOST, DEVICE)]
+    texts = [_code(files[name].decode(errors="replace")) for name in (HOST, DEVICE)]
     launches = [
         launch for text in texts for launch in _declared(text, LAUNCH_V2) or _declared(text, LAUNCH_V1)
     ]
@@ -97,38 +97,36 @@ def rows_and_columns(shape: Sequence[int]) -> tuple[int, int]:
 
 def with_fixed_sizes(host: str, sizes: Mapping[str, int]) -> str:
     """`host` with the four-parameter tiling entry that upstream's runner calls, and so every JIT provides."""
-    tokens = tokenize(host)
-    start, name, closing = next(_declarations(tokens, TILING))
-    symbolic = f"{TILING}Symbolic"
-    head, parameters = host[start.start : name.start], host[name.end : closing.end]
-    passed = _declared(host, TILING)[0].parameters[len(sizes) :]
+    code, symbolic = _code(host), f"{TILING}Symbolic"
+    start, name, end = next(_heads(code, TILING))
+    head, parameters = host[start:name], host[name + len(TILING) : end]
+    passed = _declared(code, TILING)[0].parameters[len(sizes) :]
     own = ", ".join(f"{parameter.spelling} {parameter.name}" for parameter in passed)
     arguments = ", ".join([*map(str, sizes.values()), *(parameter.name for parameter in passed)])
     entry = f"{head}{symbolic}{parameters};\n{head}{TILING}({own}) {{ return {symbolic}({arguments}); }}\n"
-    return host[: start.start] + entry + re.sub(rf"\b{TILING}\b", symbolic, host[start.start :])
+    return host[:start] + entry + re.sub(rf"\b{TILING}\b", symbolic, host[start:])
 
 
 def _error(message: str) -> BuildError:
     return BuildError(f"abi_metadata: {message}", error_code="abi_metadata")
 
 
-def _declarations(tokens: Sequence[Token], name: str) -> Iterator[tuple[Token, Token, Token]]:
-    """The first token, the name and the closing bracket of each declaration or definition, but of no call."""
-    for position, token in enumerate(tokens):
-        before = tokens[position - 1]
-        if token.text != name or before.kind != "name" or before.text in ("return", "else"):
-            continue
-        start = position
-        while start and tokens[start - 1].text not in (";", "{", "}"):
-            start -= 1
-        if closing := pair_brackets(tokens[position:]).get(1):
-            yield tokens[start], token, tokens[position + closing]
+def _code(text: str) -> str:
+    """`text` with spaces for its comments, directives and strings. Lexing all of it would slow a warm run."""
+    return _NOT_CODE.sub(lambda match: match[0] if match[0] == '"C"' else " " * len(match[0]), text)
 
 
-def _declared(text: str, name: str) -> list[Declaration]:
-    if not re.search(rf"\b{name}\b", text):
-        return []
-    heads = (text[start.start : end.end] for start, _, end in _declarations(tokenize(text), name))
+def _heads(code: str, name: str) -> Iterator[tuple[int, int, int]]:
+    """Where each declaration of a function starts, has its name, and ends. Calls are left out."""
+    for match in re.finditer(rf"{name}\s*\([^;{{}}]*\)", code):
+        start = max(code.rfind(mark, 0, match.start()) for mark in ";{}") + 1
+        before = code[max(start, code.rfind("extern", start, match.start())) : match.start()]
+        if re.search(r"[\w)]\s+$", before) and not re.search(r"\b(return|else|if)\b|=", before):
+            yield match.start() - len(before.lstrip()), match.start(), match.end()
+
+
+def _declared(code: str, name: str) -> list[Declaration]:
+    heads = (code[start:end] for start, _, end in _heads(code, name))
     parsed = (parse_declarations(f'extern "C" {{ {head} {{}} }}') for head in heads)
     return [declarations[name] for declarations in parsed if name in declarations]
 

@@ -45,7 +45,7 @@ def _fingerprint(kind: str, name: str, environment: Mapping[str, str]) -> str:
             found = Path.cwd()
         else:
             folder, *modules = name.split(_LOOKED_UP_SEPARATOR)
-            names = (entry.name for entry in Path(folder).iterdir())
+            names = os.listdir(folder)  # noqa: PTH208 (many times quicker)
             found = sorted(item for item in names if kind == "listed" or item.partition(".")[0] in modules)
     except OSError:
         return "absent"

@@ -40,8 +40,8 @@ def test_metadata_is_derived_and_the_newer_abi_wins_within_a_file():
     }
 
 
-def test_a_declaration_in_a_comment_does_not_count():
-    assert read(f"/* {V2}; */ {TILING}", f"{V1} {{}}").launch.name == "AutofuseLaunch"
+def test_comments_and_macros_beside_a_declaration_do_not_count():
+    assert read(f"/* {V2}; */ {TILING}", f"REGISTER(kernel)\n{V1} {{}}").launch.name == "AutofuseLaunch"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -99,7 +99,7 @@ def test_a_wrong_op_in_a_step_is_traced_to_that_step(tmp_path):
     result = devval("run", case, "--variant", "unfused", "--shape", 127, 129)
     assert result.code == 5, result
     assert result.run["first_difference"] == {"step": 1, "name": "logical_or"}
-    assert "step 1 (logical_or)" in result.run["checks"]["first_failure"]["message"]
+    assert "step 1 (logical_or)" in result.run["reason"]
 
 
 @pytest.mark.parametrize(

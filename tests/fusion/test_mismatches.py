@@ -39,19 +39,13 @@ def chain(*steps):
 def test_a_graph_that_is_not_the_reference_is_blamed_before_any_pass(tmp_path):
     result = devval("run", fusion_case(tmp_path / "case", {"reference.py": ABSOLUTE}))
     assert result.code == 5, result
-    assert (
-        result.run["first_difference"] == {"pass": "input"}
-        and "before any pass" in result.run["checks"]["first_failure"]["message"]
-    )
+    assert result.run["first_difference"] == {"pass": "input"} and "before any pass" in result.run["reason"]
 
 
 def test_a_damaged_kernel_is_told_from_its_graph(tmp_path):
     result = devval("run", fusion_case(tmp_path / "case", {"input_ascir.py": script(NEGATE) + NO_NEGATION}))
     assert result.code == 5, result
-    assert (
-        result.run["first_difference"] == {"pass": None}
-        and "generated kernel" in result.run["checks"]["first_failure"]["message"]
-    )
+    assert result.run["first_difference"] == {"pass": None} and "generated kernel" in result.run["reason"]
 
 
 def test_the_generated_syncs_are_needed(tmp_path):
@@ -81,7 +75,7 @@ def test_a_case_can_give_each_step_a_reference(tmp_path):
         """
     steps = chain({"name": "first", "aclnn": "Abs"}, {"aclnn": "Abs"})
     result = devval("run", fusion_case(tmp_path / "case", {"reference.py": reference}, variants=steps))
-    assert result.code == 5 and "step 0 (first)" in result.run["checks"]["first_failure"]["message"], result
+    assert result.code == 5 and "step 0 (first)" in result.run["reason"], result
 
 
 def test_a_fill_may_take_its_value_from_an_earlier_step(tmp_path):

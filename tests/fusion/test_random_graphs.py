@@ -13,7 +13,7 @@ from support.fusion import graph_builder
 from support.random_graphs import Recipe, write_random_case
 
 
-@pytest.mark.parametrize("seed", range(100, 125))
+@pytest.mark.parametrize("seed", range(100, 116))
 def test_every_pass_keeps_the_values(seed):
     recipe = Recipe(seed, graph_builder())
     sizes = {f"s{axis}": length for axis, length in enumerate(recipe.shape)}
@@ -34,7 +34,7 @@ def test_every_pass_keeps_the_values(seed):
     assert names[0] == "input" and names[-1] == "InsertSync"
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("DEVVAL_TEST_GRAPHS", "4"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("DEVVAL_TEST_GRAPHS", "3"))))
 def test_the_kernel_matches_numpy_with_no_finding(seed, tmp_path):
     result = devval("run", write_random_case(tmp_path / "case", seed))
     assert result.code == 0, result

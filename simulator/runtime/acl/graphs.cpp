@@ -49,17 +49,26 @@ void destroy_graph(Graph& graph) {
     acl().graphs.remove_if([&](const Graph& other) { return &other == &graph; });
 }
 
+// A trace event, as CANN writes one. A record and its waits end their names with the same number.
 std::string json_of(const Graph::Node& node, size_t index, bool with_arguments) {
     const Task& task = *node.task;
-    std::string json = text("{\"task_id\":%zu,\"stream\":%zu,\"kind\":\"%s\",\"name\":%s,\"blocks\":%u",
-                            index, node.lane, task.kind, json_string(task.origin.what).c_str(), task.blocks);
-    if (!with_arguments) return json + "}";
-    std::string arguments;
-    for (const Argument& argument : task.arguments) {
-        arguments += text("%s{\"text\":%s,\"value\":%ld}", arguments.empty() ? "" : ",",
-                          json_string(argument.text).c_str(), argument.value);
+    const char* verb = task.type == Task::Type::kRecord ? "RECORD" : "WAIT";
+    const std::string name =
+        node.marker >= 0 ? text("CAPTURE_%s_%d", verb, static_cast<int>(node.marker)) : task.origin.what;
+    std::string json = text(
+        "{\"name\":%s,\"pid\":\"aclGraph\",\"tid\":\"stream%zu\",\"ts\":%zu,\"dur\":9.5,\"ph\":\"X\","
+        "\"args\":{\"Stream Id\":%zu,\"Task Id\":%zu,\"Task Type\":\"%s\"",
+        json_string(name).c_str(), node.lane, index * 10, node.lane, index, task.kind);
+    if (task.blocks > 0) json += text(",\"Numblocks\":%u", task.blocks);
+    if (with_arguments && !task.arguments.empty()) {
+        std::string arguments;
+        for (const Argument& argument : task.arguments) {
+            arguments += std::string(arguments.empty() ? "" : ", ") + argument.text + "=" +
+                         std::to_string(argument.value);
+        }
+        json += ",\"Kernel Args\":" + json_string(arguments);
     }
-    return json + ",\"arguments\":[" + arguments + "]}";
+    return json + "}}";
 }
 
 }  // namespace

@@ -33,7 +33,15 @@ uint64_t stir(uint64_t state, uint64_t word) {
 
 int64_t now() { return read_clock(CLOCK_MONOTONIC); }
 
-int64_t process_cpu_time() { return read_clock(CLOCK_PROCESS_CPUTIME_ID); }
+int64_t busy_time() {
+    // The second figure is how long the main thread has waited for a processor.
+    int64_t waited = 0;
+    if (FILE* file = fopen("/proc/self/schedstat", "re")) {
+        if (fscanf(file, "%*d %ld", &waited) != 1) waited = 0;
+        fclose(file);
+    }
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID) + waited;
+}
 
 void sleep_for(int64_t nanoseconds) {
     timespec left = duration_of(std::max<int64_t>(nanoseconds, 0));

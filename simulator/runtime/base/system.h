@@ -15,7 +15,8 @@ constexpr int64_t kSecond = 1000 * kMillisecond;
 
 // Nanoseconds on a clock that all processes of the machine share.
 int64_t now();
-int64_t process_cpu_time();
+// How long this process has run or has wanted to.
+int64_t busy_time();
 void sleep_for(int64_t nanoseconds);
 
 // A word on which threads of any process sleep. Note its count, look at what you wait for, then sleep.

@@ -66,7 +66,7 @@ struct Access : Counted {
     Deed deed;
     bool signal = false;     // A write that is meant for a waiter.
     bool tentative = false;  // So short that it may be a flag's write, or its poll.
-    bool raced = false;
+
     bool scalar = false;  // A store that goes through the scalar cache, and so rewrites a whole line.
     bool cached = false;  // Such a store that needs a flush; `flushed` is its epoch, once there was one.
     bool small = false;   // So short that whoever sees one of its words sees all.

@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include "world/world.h"
+
 namespace devval_sim {
 namespace {
 
@@ -14,12 +16,15 @@ void settle_oldest_doubt() {
     const std::function<void()> decide = std::move(doubts.front());
     doubts.pop_front();
     if (aged_doubts > 0) --aged_doubts;
+    is_settling_doubt = true;
     decide();
+    is_settling_doubt = false;
 }
 
 }  // namespace
 
 void hold_doubt(std::function<void()> decide) {
+    if (world->fatal_status != 0) return;
     if (doubts.size() == kMaxDoubts) settle_oldest_doubt();
     doubts.push_back(std::move(decide));
 }

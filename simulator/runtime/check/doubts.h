@@ -9,6 +9,8 @@ namespace devval_sim {
 // `decide` raises the finding or does not. It runs under the world's lock.
 void hold_doubt(std::function<void()> decide);
 
+inline bool is_settling_doubt = false;
+
 // Call when the host has synchronised. A doubt is settled at the second such call after it arose.
 void age_doubts();
 void settle_all_doubts();

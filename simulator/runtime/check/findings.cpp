@@ -1,10 +1,9 @@
 #include "check/findings.h"
 
-#include <unistd.h>
-
 #include <tuple>
 
-#include "base/settings.h"
+#include "base/events.h"
+#include "check/doubts.h"
 #include "world/world.h"
 
 namespace devval_sim {
@@ -96,6 +95,7 @@ bool FindingKey::operator<(const FindingKey& other) const {
 Ledger& ledger() { return part_of_world(world->ledger); }
 
 void raise(const FindingKey& key, const std::function<Finding()>& compose) {
+    if (world->fatal_status != 0 && !is_settling_doubt) return;
     Ledger::Entry*& entry = ledger().by_key[key];
     if (!entry) {
         const SharedString id = shared(id_of(key));
@@ -114,14 +114,6 @@ void write_final_counts() {
     if (!world->ledger) return;
     for (auto& [id, entry] : ledger().by_id) {
         if (entry.count > entry.written_count) write_entry(entry, "");
-    }
-}
-
-void write_event(const std::string& json, const std::string& plain) {
-    if (settings.events_fd >= 0) {
-        write_whole(settings.events_fd, json + "\n");
-    } else {
-        write_whole(STDERR_FILENO, plain);
     }
 }
 

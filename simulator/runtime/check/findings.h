@@ -52,12 +52,10 @@ struct Ledger {
 // All of these need the world's lock.
 Ledger& ledger();
 
-// Counts the finding. Only its first occurrence is composed and written.
+// Counts the finding. Only its first occurrence is composed and written. Once the job has failed for good,
+// the hosts tear down with no order among them, and what they do then is not reported.
 void raise(const FindingKey& key, const std::function<Finding()>& compose);
 bool was_raised(const FindingKey& key);
 void write_final_counts();
-
-// Writes a JSON object to the supervisor, or `plain` to standard error if there is none.
-void write_event(const std::string& json, const std::string& plain);
 
 }  // namespace devval_sim

@@ -220,9 +220,15 @@ void read_flags(const Bytes& bytes, const Ref<Access>& read, Actor& reader, Cloc
         has_word = true;
         if (read->core >= 0) warn_if_uninitialised(flag, word, read, reader.clock);
         if (read->core >= 0 && read->tentative) word.waiter = read;
-        if (word.entries.empty()) continue;
-        word.acquire(word.entries.size() - 1, learner, read->stamp);
-        if (read->tentative) note_freshness(flag, word, word.entries.size() - 1, nullptr, *read, reader);
+        // Of several writes of one value, the load may have read the first.
+        const Expectation same{unsigned_element(word.bytes), ACLSHMEM_CMP_EQ, word.value()};
+        const size_t count = word.count_until_met(same, reader.clock);
+        if (count == 0) {
+            learner.join(word.dropped);
+            continue;
+        }
+        word.acquire(count - 1, learner, read->stamp);
+        if (read->tentative) note_freshness(flag, word, count - 1, nullptr, *read, reader);
     }
     if (has_word) return;
     bytes.allocation->shadow.look(bytes.offset, bytes.end(), [&](uint64_t, uint64_t, const Span& span) {
@@ -246,10 +252,7 @@ void begin_wait(const Bytes& flag, const Ref<Access>& wait, const Clock& clock) 
 const Access* finish_wait(const Bytes& flag, const Expectation& expectation, const Ref<Access>& wait,
                           Actor& waiter, bool relies) {
     Word& word = word_at(flag);
-    size_t count = word.entries.size();
-    while (count > 0 && (count > 1 || word.oldest_is_known) &&
-           expectation.met_by(word.value_before(count - 1)))
-        --count;
+    const size_t count = word.count_until_met(expectation, waiter.clock);
     const Ref<Access> signal = count > 0 ? word.entries[count - 1].write : nullptr;
     const uint64_t value = word.value_before(count);
     if (signal) {

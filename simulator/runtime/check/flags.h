@@ -15,7 +15,7 @@ Word& word_at(const Bytes& bytes);
 void note_word_written(const Ref<Allocation>& allocation, uint64_t offset, Word& word,
                        const Ref<Access>& write, const Clock& clock);
 
-// A load or get of flags acquires, into `learner`, the writes that it read.
+// A load or get of flags acquires, into `learner`, the first write that gave each its present value.
 void read_flags(const Bytes& bytes, const Ref<Access>& read, Actor& reader, Clock& learner);
 
 void begin_wait(const Bytes& flag, const Ref<Access>& wait, const Clock& clock);

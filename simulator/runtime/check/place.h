@@ -26,6 +26,8 @@ struct Place {
     uintptr_t offset = 0;
     bool polls = false;  // Code here has been seen to spin on a word.
 
+    bool has_raced = false;
+
     void resolve();
     std::string file_and_line();  // As in "ring.cpp:12"; empty if unknown.
 };

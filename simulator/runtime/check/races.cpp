@@ -49,6 +49,12 @@ Finding pipe_race(const Race& race) {
             ? text("copies on one pipe may land in any order: put PipeBarrier<PIPE_%s>() between them", first)
             : text("put SetFlag and WaitFlag<HardEvent::%s_%s> between them, or PipeBarrier<PIPE_ALL>()",
                    first, second);
+    for (const Access* access : {race.earlier.get(), race.later.get()}) {
+        const bool is_tensor_element = access->place->what == "GetValue" || access->place->what == "SetValue";
+        if (is_tensor_element && race.bytes.allocation->space == Space::kUb) {
+            finding.hint += "; if the kernel relies on the compiler to insert it, define DEVVAL_AUTO_SYNC";
+        }
+    }
     return finding;
 }
 
@@ -239,7 +245,7 @@ Side launch_side(const Access& access) {
 
 void report_race(const Ref<Access>& earlier, const Ref<Access>& later, const Bytes& bytes, bool harmless) {
     const Race race{earlier, later, bytes};
-    earlier->raced = later->raced = true;
+    if (!harmless) earlier->place->has_raced = later->place->has_raced = true;
     const bool within_core = earlier->stamp.same_actor(later->stamp) && !earlier->engine && !later->engine;
     FindingKey key{within_core ? Kind::kPipeSync : Kind::kDataRace, Severity::kError,
                    std::min(earlier->place, later->place), std::max(earlier->place, later->place)};

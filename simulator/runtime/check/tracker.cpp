@@ -15,6 +15,7 @@ namespace {
 constexpr uint64_t kGarbageBytes = 32;
 // A loop that makes other progress never spins; it is taken for a poll after this many old values.
 constexpr uint32_t kMaxTimesHidden = 2048;
+constexpr int kConflictsToJoin = 64;
 
 bool is_ordered(const Access& earlier, const Span& span, const Clock& clock) {
     return earlier.is_before(clock) || ((span.flag || earlier.engine) && earlier.is_witnessed(clock));
@@ -41,7 +42,7 @@ void check_flushed(const Ref<Access>& store, const Ref<Access>& access, const By
 
 void doubt_uninitialised(const Ref<Access>& read, const Bytes& garbage, bool wholly) {
     hold_doubt([read, garbage, wholly] {
-        if (read->raced) return;
+        if (read->place->has_raced) return;
         const bool polled = read->place->polls || garbage.allocation->is_flag(garbage.offset);
         // A runtime copy only moves garbage, as a harness does when it saves a buffer.
         const Severity severity =
@@ -92,7 +93,7 @@ bool show_old_values(const Bytes& bytes, const Reading& reading) {
 }
 
 // Returns false if the bytes must be a flag.
-bool check_read(const Bytes& part, const Span& span, const Reading& reading) {
+bool check_read(const Bytes& part, const Span& span, const Reading& reading, Conflicts& conflicts) {
     const Ref<Access>& read = reading.access;
     bool hides = false;
     const auto check = [&](const Ref<Access>& write, bool harmless) {
@@ -103,7 +104,7 @@ bool check_read(const Bytes& part, const Span& span, const Reading& reading) {
             suspect_race(write, read, part);
             hides = true;
         } else if (!is_same_operation(*write, *read)) {
-            report_race(write, read, part, harmless);
+            conflicts.add(write, part, harmless);
         }
     };
     bool has_ordered_twin = false;
@@ -132,6 +133,17 @@ void add_other(Span& span, const Ref<Access>& access, const Clock& clock) {
 
 }  // namespace
 
+void Conflicts::add(const Ref<Access>& other, const Bytes& bytes, bool is_harmless) {
+    // The spans come in order, so one that continues a conflict finds it near the end.
+    for (auto known = all.rbegin(); known != all.rend() && known - all.rbegin() < kConflictsToJoin; ++known) {
+        if (known->other != other || known->is_harmless != is_harmless) continue;
+        if (known->bytes.end() != static_cast<uint64_t>(bytes.offset)) break;
+        known->bytes.length += bytes.length;
+        return;
+    }
+    all.push_back({other, bytes, is_harmless});
+}
+
 void OldValues::show(char* address, uint64_t value, uint32_t bytes) {
     hidden_.push_back({address, load_bits(address, bytes), bytes});
     store_bits(address, value, bytes);
@@ -144,15 +156,18 @@ void OldValues::restore() {
 
 void track_read(const Bytes& bytes, const Reading& reading) {
     std::vector<Bytes> flags;
+    Conflicts conflicts;
     uint64_t valued_bytes = 0;
     bytes.allocation->shadow.edit(bytes.offset, bytes.end(), [&](uint64_t begin, uint64_t end, Span& span) {
         if (span.has_value()) valued_bytes += end - begin;
-        if (span.flag || !check_read(bytes.part(begin, end), span, reading)) {
+        if (span.flag || !check_read(bytes.part(begin, end), span, reading, conflicts)) {
             flags.push_back(bytes.part(begin, end));
         } else {
             add_other(span, reading.access, reading.clock);
         }
     });
+    for (const auto& race : conflicts.all)
+        report_race(race.other, reading.access, race.bytes, race.is_harmless);
     if (valued_bytes < bytes.length) check_initialised(bytes, reading);
     for (const Bytes& flag : flags) {
         if (!bytes.allocation->is_flag(flag.offset)) {
@@ -170,6 +185,10 @@ Writing::Writing(const Bytes& bytes, const Ref<Access>& access, const Clock& clo
                                   [&](uint64_t begin, uint64_t end, const Span& span) {
                                       check_span(bytes.part(begin, end), span, clock);
                                   });
+    for (auto& race : conflicts_.all) {
+        if (race.other->deed == Deed::kWrite)
+            race.hash_before = hash_bytes(race.bytes.address(), race.bytes.length);
+    }
     if (bytes.allocation->space != Space::kUb && access->core >= 0) check_cache_lines(clock);
     if (access->tentative || access->stamp.lane == 0)
         memcpy(before_, bytes.address(), std::min(bytes.length, kSmallWriteBytes));
@@ -182,12 +201,11 @@ void Writing::check_span(const Bytes& part, const Span& span, const Clock& clock
             if (!span.flag && other->writes()) check_flushed(other, access_, part, clock);
         } else if (is_same_operation(*other, *access_)) {
             return;
-        } else if (other->writes()) {
-            clashes_.push_back({other, part, hash_bytes(part.address(), part.length)});
-        } else if (other->tentative && access_->tentative && !other->stamp.same_actor(access_->stamp)) {
+        } else if (!other->writes() && other->tentative && access_->tentative &&
+                   !other->stamp.same_actor(access_->stamp)) {
             suspect_race(other, access_, part);
         } else {
-            report_race(other, access_, part);
+            conflicts_.add(other, part);
         }
     };
     if (span.write) check(span.write);
@@ -244,7 +262,7 @@ bool Writing::is_unchanged_so_far() const {
 
 void Writing::finish(const Clock& clock, bool has_changed_memory) {
     std::vector<Bytes> repeated;
-    for (const Clash& clash : clashes_) {
+    for (const auto& clash : conflicts_.all) {
         const Access& other = *clash.other;
         // Two streams that give one signal cannot be told apart by its waiter, whatever the value.
         const bool rivals =
@@ -300,14 +318,19 @@ void Writing::record(const std::vector<Bytes>& repeated, const Clock& clock) {
     bytes_.allocation->shadow.edit(bytes_.offset, bytes_.end(), [&](uint64_t begin, uint64_t, Span& span) {
         span.forgotten = false;
         if (access_->deed == Deed::kAtomic) return add_other(span, access_, clock);
-        const auto starts_here = [&](const Bytes& part) {
-            return static_cast<uint64_t>(part.offset) == begin;
+        const auto holds_span = [&](const Bytes& part) {
+            return static_cast<uint64_t>(part.offset) <= begin && begin < part.end();
         };
-        if (span.write && std::any_of(repeated.begin(), repeated.end(), starts_here)) {
+        if (span.write && std::any_of(repeated.begin(), repeated.end(), holds_span)) {
             // A reader that is ordered after either writer gets the right bytes.
             add_other(span, span.write, {});
         } else {
-            span.others.clear();
+            // A read that races with this write may be one that was meant to follow the next.
+            const auto is_settled = [&](const Ref<Access>& other) {
+                return other->writes() || other->engine || other->is_before(clock);
+            };
+            span.others.erase(std::remove_if(span.others.begin(), span.others.end(), is_settled),
+                              span.others.end());
         }
         span.write = access_;
         if (is_bulk_data) span.flag = false;

@@ -32,6 +32,22 @@ class OldValues {
     std::vector<Hidden> hidden_;
 };
 
+// The accesses with which one access races. Adjacent spans are joined, so that a finding gives the whole
+// range.
+class Conflicts {
+  public:
+    struct Conflict {
+        Ref<Access> other;
+        Bytes bytes;
+        bool is_harmless;
+        uint64_t hash_before = 0;
+    };
+
+    void add(const Ref<Access>& other, const Bytes& bytes, bool is_harmless = false);
+
+    std::vector<Conflict> all;
+};
+
 struct Reading {
     Ref<Access> access;
     const Clock& clock;  // What is ordered before the read.
@@ -56,12 +72,6 @@ class Writing {
     const Bytes& bytes() const { return bytes_; }
 
   private:
-    struct Clash {
-        Ref<Access> other;
-        Bytes bytes;
-        uint64_t hash_before;
-    };
-
     void check_span(const Bytes& part, const Span& span, const Clock& clock);
     void check_cache_lines(const Clock& clock);
     void check_neighbours(const char* begin, const char* end, const Clock& clock);
@@ -71,7 +81,7 @@ class Writing {
 
     Bytes bytes_;
     Ref<Access> access_;
-    std::vector<Clash> clashes_;
+    Conflicts conflicts_;
     uint8_t before_[kSmallWriteBytes];
 };
 

@@ -12,8 +12,17 @@ constexpr int64_t kLoopsBehind = 3;
 
 }  // namespace
 
+size_t Word::count_until_met(const Expectation& expectation, const Clock& clock) const {
+    size_t count = entries.size();
+    while (count > 0 && (count > 1 || oldest_is_known) && expectation.met_by(value_before(count - 1)) &&
+           !entries[count - 1].write->is_before(clock)) {
+        --count;
+    }
+    return count;
+}
+
 void Word::append(uint64_t value, const Ref<Access>& write, bool is_flag) {
-    // Of a run of writes of one value, a wait needs the first and a load the last.
+    // Of a run of writes of one value, a wait needs the first, and a finding the last.
     const size_t count = entries.size();
     if (count >= 2 && entries[count - 1].value == value && entries[count - 2].value == value &&
         write->deed != Deed::kAtomic) {

@@ -33,6 +33,9 @@ struct Word {
     uint64_t value_before(size_t index) const { return index ? entries[index - 1].value : oldest_value; }
     uint64_t value() const { return value_before(entries.size()); }
 
+    // How many entries there are up to the earliest write since which the word has met the expectation. No
+    // value can be seen from before a write that `clock` covers.
+    size_t count_until_met(const Expectation& expectation, const Clock& clock) const;
     void append(uint64_t value, const Ref<Access>& write, bool is_flag);
     // Makes `clock` know the entry, and the earlier ones that an atomic built on.
     void acquire(size_t index, Clock& clock, const Stamp& witness);

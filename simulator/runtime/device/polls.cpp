@@ -45,7 +45,23 @@ void Polls::note(const Range& range, const Origin& origin, const Bytes& bytes, b
         // The read that follows is the first to get the word's true value.
         return begin_streak();
     }
-    allowance_ -= std::min(allowance_, is_copy ? kCopyCost : 1);
+    entry->is_learnt = !is_copy;
+    last_learnt_ = entry - entries_.data();
+    spend(is_copy ? kCopyCost : 1);
+}
+
+bool Polls::note_repeat(const Range& range, const Origin& origin) {
+    if (last_learnt_ >= entries_.size()) return false;
+    const Entry& entry = entries_[last_learnt_];
+    const bool is_repeat = entry.is_learnt && entry.streak == streak_ &&
+                           entry.watch.address == range.address && entry.watch.bytes == range.bytes &&
+                           entry.origin.return_address == origin.return_address && !entry.watch.changed();
+    if (is_repeat) spend(1);
+    return is_repeat;
+}
+
+void Polls::spend(uint64_t cost) {
+    allowance_ -= std::min(allowance_, cost);
     spinning_ = allowance_ == 0;
 }
 

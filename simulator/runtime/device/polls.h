@@ -16,10 +16,14 @@ class Polls {
         uint64_t streak;
         uint32_t repeats;
         uint16_t slot;
+        bool is_learnt =
+            false;  // The checker has seen this read of a flag, and would learn nothing from another.
     };
 
     // Call before each short read of GM. `bytes` has no allocation in an unchecked run.
     void note(const Range& range, const Origin& origin, const Bytes& bytes, bool is_copy);
+    // Stands in for `note` and for the checker, if the scalar unit only repeats a poll.
+    bool note_repeat(const Range& range, const Origin& origin);
     void note_progress();
 
     bool is_spinning() const { return spinning_; }
@@ -37,11 +41,13 @@ class Polls {
     static constexpr size_t kSlots = 4096;
 
     Entry* find(const Range& range);
+    void spend(uint64_t cost);
     void begin_streak();
 
     std::vector<Entry> entries_;
     // An index into `entries_` counts only if that entry points back, so the table never needs clearing.
     std::vector<uint16_t> slots_;
+    size_t last_learnt_ = 0;
     uint64_t streak_ = 0;
     uint64_t allowance_ = 0;
     bool spinning_ = false;

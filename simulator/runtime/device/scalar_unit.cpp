@@ -48,6 +48,7 @@ void ScalarUnit::before_load(const void* address, uint64_t bytes, const Origin& 
     if (!is_copying) {
         settle();
         core_.checkpoint();
+        if (core_.polls.note_repeat({address, bytes}, origin)) return;
     }
     pending_load_.emplace(core_, origin);
     pending_load_->may_be_poll = true;

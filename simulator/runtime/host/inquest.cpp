@@ -160,8 +160,9 @@ std::string verdict_on(int culprit) {
     return text("PE %d is at fault: it does not do what the others wait for", culprit);
 }
 
-// Hosts that stand in different collective calls, though each has made as many.
-void report_divergence() {
+// Hosts that stand in different collective calls, though each has made as many. If there are any, the
+// culprit is a PE that is alone against several, or none.
+void report_divergence(std::optional<int>& culprit) {
     std::vector<const Statement*> calls;
     for (const Statement& statement : inquest().statements) {
         if (statement.collective_number != 0) calls.push_back(&statement);
@@ -172,6 +173,10 @@ void report_divergence() {
     };
     const auto other = std::find_if(calls.begin(), calls.end(), differs);
     if (other == calls.end()) return;
+    const size_t differing = std::count_if(calls.begin(), calls.end(), differs);
+    culprit = std::nullopt;
+    if (calls.size() > 2 && (differing == 1 || differing == calls.size() - 1))
+        culprit = (differing == 1 ? *other : calls[0])->waiter->stamp.pe;
     raise({Kind::kCollectiveMismatch, Severity::kError, calls[0]->waiter->place, (*other)->waiter->place},
           [&] {
               Finding finding{text("the PEs first differ at collective call number %lu: %s is %s, but %s is "
@@ -180,15 +185,16 @@ void report_divergence() {
                                    calls[0]->collective.c_str(), (*other)->waiter->describe().c_str(),
                                    (*other)->collective.c_str()),
                               {},
-                              "every PE must make the same collective calls, in the same order"};
+                              "every PE must make the same collective calls, in the same order",
+                              culprit};
               for (const Statement* call : calls)
                   finding.sides.push_back({call->waiter, {}, call->collective.c_str()});
               return finding;
           });
 }
 
-Finding deadlock_finding(const std::vector<const Statement*>& statements) {
-    Finding finding{"nothing can run", {}, "", find_culprit()};
+Finding deadlock_finding(const std::vector<const Statement*>& statements, std::optional<int> culprit) {
+    Finding finding{"nothing can run", {}, "", culprit};
     if (finding.culprit) finding.message += ". " + verdict_on(*finding.culprit);
     for (size_t index = 0; index < statements.size(); ++index) {
         const Statement& statement = *statements[index];
@@ -239,7 +245,8 @@ void testify() {
 
 void conclude_inquest() {
     inquest().is_open = false;
-    report_divergence();
+    std::optional<int> culprit = find_culprit();
+    report_divergence(culprit);
     // Kernels that wait for a peer come first. A host that waits for its own kernels adds nothing.
     std::vector<const Statement*> statements;
     const auto rank = [](const Statement* statement) {
@@ -251,7 +258,7 @@ void conclude_inquest() {
     while (statements.size() > 1 && rank(statements.back()) == 3) statements.pop_back();
 
     raise({Kind::kDeadlock, Severity::kError, statements[0]->waiter->place},
-          [&] { return deadlock_finding(statements); });
+          [&] { return deadlock_finding(statements, culprit); });
     write_final_counts();
     world->end_all_waits(ACL_ERROR_RT_VECTOR_CORE_TIMEOUT, "deadlock: " + sentence_of(*statements[0]));
 }

@@ -105,8 +105,7 @@ void on_process_exit(int status, void*) {
         finish_last_work({"the program's end", {}, nullptr});
     } else if (world->n_pes > 1) {
         WorldLock lock;
-        world->end_all_waits(ACL_ERROR_RT_SUSPECT_REMOTE_ERROR,
-                             text("PE %d exited with status %d", my_pe, status));
+        world->abandon(my_pe, text("exited with status %d", status));
     }
     write_last_words();
     leave_world(true);

@@ -9,8 +9,8 @@
 namespace devval_sim {
 namespace {
 
-// Spinning cores are deadlocked after this many loads of unchanged memory in all: about half a second.
-constexpr uint64_t kPollLimit = 8'000'000;
+// Spinning cores are deadlocked after this many loads of unchanged memory in all.
+constexpr uint64_t kPollLimit = 4'000'000;
 constexpr int64_t kOtherThreadsPatience = 2 * kSecond;
 constexpr uint32_t kTurnsPerPeWhileHeld = 32;
 

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "acl/acl_base.h"
+#include "base/events.h"
 #include "base/settings.h"
 #include "check/doubts.h"
 #include "device/device.h"
@@ -21,7 +21,7 @@ constexpr int64_t kCheckedTick = 50 * kMillisecond;
 // spins, as MPI does.
 constexpr int64_t kIdlePatience = 2 * kSecond;
 constexpr int64_t kBusyPatience = 20 * kSecond;
-constexpr int64_t kIdleCpuTime = 20 * kMillisecond;
+constexpr int64_t kBusyTimeOfIdle = kIdlePatience / 4;
 
 }  // namespace
 
@@ -75,8 +75,7 @@ void Watcher::check_next_peer() {
         PeState& peer = world->pes[pe];
         if (peer.presence == Presence::kLeft) continue;
         const int outcome = pthread_mutex_trylock(&peer.alive);
-        if (outcome == EOWNERDEAD)
-            world->end_all_waits(ACL_ERROR_RT_SUSPECT_REMOTE_ERROR, text("PE %d died", pe));
+        if (outcome == EOWNERDEAD) world->abandon(pe, "died");
         if (outcome == 0 || outcome == EOWNERDEAD) pthread_mutex_unlock(&peer.alive);
         if (outcome != 0) return;
     }
@@ -107,10 +106,13 @@ bool Watcher::has_host_stayed_away() {
 
     const int64_t time = now();
     const bool has_called = std::exchange(seen_waits_, host_wait_count) != host_wait_count;
-    if (has_called || !is_anyone_held_up()) outside_since_ = 0;
-    if (outside_since_ == 0 || process_cpu_time() - cpu_time_when_idle_ > kIdleCpuTime) {
+    if (has_called || !is_anyone_held_up()) {
+        outside_since_ = 0;
+        return false;
+    }
+    if (outside_since_ == 0 || busy_time() - busy_time_when_idle_ > kBusyTimeOfIdle) {
         idle_since_ = time;
-        cpu_time_when_idle_ = process_cpu_time();
+        busy_time_when_idle_ = busy_time();
     }
     if (outside_since_ == 0) {
         outside_since_ = time;

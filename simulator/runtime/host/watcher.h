@@ -34,7 +34,7 @@ class Watcher {
     uint64_t seen_waits_ = 0;
     int64_t outside_since_ = 0;
     int64_t idle_since_ = 0;
-    int64_t cpu_time_when_idle_ = 0;
+    int64_t busy_time_when_idle_ = 0;
     std::thread thread_;
 };
 

@@ -212,9 +212,7 @@ int aclshmemx_finalize(uint64_t instance_id) {
 void aclshmem_global_exit(int status) {
     {
         DEVVAL_SIM_HOST_CALL(call);
-        if (call.status == 0)
-            world->end_all_waits(ACL_ERROR_RT_SUSPECT_REMOTE_ERROR,
-                                 text("PE %d called aclshmem_global_exit(%d)", my_pe, status));
+        if (call.status == 0) world->abandon(my_pe, text("called aclshmem_global_exit(%d)", status));
     }
     exit(status);
 }

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "acl/acl_base.h"
+#include "base/events.h"
 
 namespace devval_sim {
 namespace {
@@ -35,6 +36,12 @@ void World::end_all_waits(int status, const std::string& reason) {
     ring_everyone();
 }
 
+void World::abandon(int pe, const std::string& reason) {
+    if (fatal_status.load() != 0) return;
+    write_event(text("{\"event\":\"gone\",\"culprit\":%d}", pe), "");
+    end_all_waits(ACL_ERROR_RT_SUSPECT_REMOTE_ERROR, text("PE %d %s", pe, reason.c_str()));
+}
+
 void World::ring_everyone() {
     for (int pe = 0; pe < n_pes; ++pe) pes[pe].bell.ring();
     progress.ring();
@@ -47,9 +54,9 @@ void WorldLock::acquire() {
     --world->lock_waiters;
     if (outcome == EOWNERDEAD) {
         pthread_mutex_consistent(&world->lock);
-        const std::string who = world->turn >= 0 ? text("PE %d", world->turn) : "a PE";
-        world->end_all_waits(ACL_ERROR_RT_SUSPECT_REMOTE_ERROR, who + " died");
+        world->abandon(world->lock_holder, "died");
     }
+    world->lock_holder = my_pe;
 }
 
 void WorldLock::release() {

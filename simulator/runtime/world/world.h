@@ -61,6 +61,7 @@ struct World {
     Arena arena;
     pthread_mutex_t lock;
     std::atomic<uint32_t> lock_waiters{0};
+    int lock_holder = 0;
     int n_pes;
     PeState* pes;
 
@@ -87,6 +88,8 @@ struct World {
     Inquest* inquest = nullptr;
 
     void end_all_waits(int status, const std::string& reason);
+    // The same because a PE has gone. The supervisor hears of it first, since the others may end sooner.
+    void abandon(int pe, const std::string& reason);
     void ring_everyone();
 };
 

@@ -1,0 +1,8 @@
+import pytest
+
+from support.simulator_jobs import Scenarios
+
+
+@pytest.fixture(scope="session")
+def scenarios():
+    return Scenarios()

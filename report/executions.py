@@ -12,6 +12,8 @@ from devval.contracts.tasks import EXPORT_FAILED, Profiled, Task, read_tasks
 from devval.report.kernels import KernelFigures
 
 NAMES_IN_ERRORS = 8
+# Positions serve to time the steps of a chain. Past this many they would only cost rank 0 memory.
+MAX_POSITIONS = 1024
 
 
 @dataclass
@@ -104,7 +106,7 @@ def _add(executions: Executions, tasks: list[Task]) -> None:
         raise _error("the profiler gives an execution no time at all")
     if not executions.kernel_us:
         executions.kernel_count = len(tasks)
-        executions.by_position = [array("d") for _ in tasks]
+        executions.by_position = [array("d") for _ in tasks] if len(tasks) <= MAX_POSITIONS else []
     executions.kernel_us.append(round(total, 6))
     if len(tasks) == len(executions.by_position):
         for durations, task in zip(executions.by_position, tasks, strict=True):

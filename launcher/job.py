@@ -146,7 +146,8 @@ class Job:
         codes += [ExitCode.FAILED for item in report.comparisons if item["stage_status"] == "failed"]
         report.exit_code = max(codes)
         report.stage_status = STATUS_OF_EXIT[report.exit_code]
-        report.reason = str(self._error or "")
+        worst = (run.reason for run in runs if run.exit_code == report.exit_code != ExitCode.OK)
+        report.reason = str(self._error or next(worst, ""))
         if report.exit_code == ExitCode.OK and not any(run.passed for run in runs):
             report.stage_status = "not_applicable"
             if any(map(_is_prepared, runs)):

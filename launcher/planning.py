@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from devval.contracts.case import SELECTED_DTYPE, Case, MatrixEntry
-from devval.contracts.errors import CaseError, UsageError, did_you_mean
+from devval.contracts.errors import CapabilityError, CaseError, UsageError, did_you_mean
 from devval.contracts.jsonfile import unknown_keys
 from devval.contracts.limits import MAX_RUNS
 from devval.contracts.options import Options
@@ -40,7 +40,7 @@ def plan_cases(folders: Sequence[Path], options: Options, target: Target) -> lis
         try:
             case = load_case(folder)
             cells += list(islice(CasePlanner(folder, case, options, target).cells(), MAX_RUNS + 1))
-        except CaseError as error:
+        except (CaseError, CapabilityError) as error:
             cells.append(refuse(unplanned_draft(folder, case, options, target), error))
         if len(cells) > MAX_RUNS:
             raise UsageError(f"this makes more than {MAX_RUNS:,} runs; select fewer")

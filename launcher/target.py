@@ -27,17 +27,24 @@ class Target:
 
     @cached_property
     def environment(self) -> dict[str, str]:
-        return {} if self._options.mode == "prepare" else self.backend.process_environment()
+        return self.backend.process_environment()
 
     @property
     def module(self) -> str:
         return BACKENDS[self.name][0]
 
-    @cached_property
+    @property
     def machine(self) -> Machine | None:
-        """`None` where no card is needed. The vendor's libraries are asked in a process of their own."""
+        """`None` where no card is needed."""
         if self.backend.simulated or self._options.mode == "prepare":
             return None
+        if isinstance(self._survey, DevvalError):
+            raise self._survey
+        return self._survey
+
+    @cached_property
+    def _survey(self) -> Machine | DevvalError:
+        """The vendor's libraries are asked once, in a process of their own."""
         command = [sys.executable, "-P", "-m", "devval.rank_runtime.backends.survey", self.name]
         try:
             done = subprocess.run(
@@ -49,14 +56,12 @@ class Target:
                 timeout=SURVEY_SECONDS,
             )
         except subprocess.TimeoutExpired:
-            raise DevvalError(
-                f"the {self.name} runtime did not name its cards in {SURVEY_SECONDS} s"
-            ) from None
-        answer = done.stdout.rpartition("\0")[2]
-        if done.returncode == 0:
-            return Machine.model_validate_json(answer)
+            return DevvalError(f"the {self.name} runtime did not name its cards in {SURVEY_SECONDS} s")
+        _, answered, answer = done.stdout.rpartition("\0")
+        if answered:
+            return CapabilityError(answer) if done.returncode else Machine.model_validate_json(answer)
         crash = f"asking the {self.name} runtime for its cards ended with status {done.returncode}"
-        raise CapabilityError(answer if "\0" in done.stdout else f"{crash}\n{done.stderr[-2000:]}".strip())
+        return CapabilityError(f"{crash}\n{done.stderr[-2000:]}".strip())
 
     def entries(self, case: Case) -> list[MatrixEntry]:
         """The case's matrix entries that allow this backend."""

@@ -143,7 +143,10 @@ class Backend(ABC):
     spans_hosts: ClassVar[bool] = True
 
     def process_environment(self) -> dict[str, str]:
-        """Variables that a rank needs when its process starts, such as `LD_LIBRARY_PATH`."""
+        """Variables that a rank needs when its process starts, such as `LD_LIBRARY_PATH`.
+
+        A broken install gives none: it is for `survey` to report.
+        """
         return {}
 
     def seat_environment(self, seat: Seat) -> dict[str, str]:

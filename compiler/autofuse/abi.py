@@ -26,7 +26,7 @@ _V2_PARAMETERS = {
     "workspace": "pointer",
     "tiling": "pointer",
 }
-_NOT_CODE = re.compile(r"""//[^\n]*|/\*.*?\*/|#(?:\\\r?\n|[^\n])*|"(?:\\.|[^"\\\n])*"|'\\?"\'""", re.DOTALL)
+_NOT_CODE = re.compile(r"""//[^\n]*|/\*.*?\*/|#(?:\\\r?\n|[^\n])*|"(?:\\.|[^"\\\n])*"|'\\?"'""", re.DOTALL)
 _INTEGERS = {"uint32", "int32", "uint64", "int64"}
 
 

@@ -5,22 +5,24 @@ raw file for each tensor. Where the kernel ran on a card, the outputs' files are
 """
 
 import json
-import runpy
 import sys
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 REQUEST, ANSWER = "request.json", "answer.json"
 
 
-def _find_kernel(names: dict[str, Any], request: dict[str, Any], script: Path) -> Any:
-    if "make_kernel" in names:
-        return names["make_kernel"](tuple(request["shape"]))
+def _find_kernel(script: Path) -> Any:
+    module = sys.modules["devval_pypto_kernel"] = ModuleType("devval_pypto_kernel")
+    module.__file__ = str(script)
+    names = vars(module)
+    exec(compile(script.read_bytes(), script, "exec", dont_inherit=True), names)
     compiled = [value for value in names.values() if type(value).__name__ == "JitCallableWrapper"]
     if "kernel" not in names and len(compiled) != 1:
-        sys.exit(f"{script}: define kernel(*inputs, *outputs), make_kernel(shape), or just one jit function")
+        sys.exit(f"{script}: define kernel(*inputs, *outputs), or just one jit function")
     return names["kernel"] if "kernel" in names else compiled[0]
 
 
@@ -39,7 +41,7 @@ def main() -> None:
         device = f"npu:{request['device']}"
     pypto.set_debug_options(compile_debug_mode=1)
     sys.path.insert(0, str(script.parent))
-    kernel = _find_kernel(runpy.run_path(str(script)), request, script)
+    kernel = _find_kernel(script)
     tensors = [
         torch.frombuffer(bytearray((folder / spec["file"]).read_bytes()), dtype=getattr(torch, spec["dtype"]))
         .reshape(spec["shape"])

@@ -19,6 +19,7 @@ from devval.golden.prepare import write_raw
 from devval.rank_runtime.backends import load_backend
 from devval.rank_runtime.fusion import pypto_child
 from devval.rank_runtime.fusion.dumps import PAGE
+from devval.rank_runtime.fusion.generator import tool_environment
 from devval.rank_runtime.fusion.processes import run_tool
 from devval.rank_runtime.judge import poison_array
 from devval.rank_runtime.pe import PE, Step
@@ -79,13 +80,12 @@ def call_kernel(
     python = os.environ.get(PYTHON_VARIABLE) or sys.executable
     # PyPTO makes its swimlane with whichever python3 is on the path.
     path = f"{Path(python).parent}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
-    environment = os.environ | {"TILE_FWK_OUTPUT_DIR": str(dumps), "PATH": path}
+    environment = tool_environment(run) | {"TILE_FWK_OUTPUT_DIR": str(dumps), "PATH": path}
     if device is None:
         environment.pop("ASCEND_HOME_PATH", None)
     with tempfile.TemporaryDirectory(prefix="devval-pypto-") as name:
         scratch = Path(name)
         request = {
-            "shape": run.shape,
             "device": device,
             "inputs": _written(scratch, "input", oracle.inputs(0)),
             "outputs": _written(scratch, "output", poisons),

@@ -14,15 +14,15 @@ VARIANTS = {"pypto": {"pypto": "kernel.py"}}
 HAS_PYPTO = bool(os.environ.get("DEVVAL_PYPTO_PYTHON") or importlib.util.find_spec("pypto"))
 
 REAL_KERNEL = """
+import json, os
 import pypto
 
-def make_kernel(shape):
-    @pypto.frontend.jit
-    def negate(x: pypto.Tensor(list(shape), pypto.DT_FP32), out: pypto.Tensor(list(shape), pypto.DT_FP32)):
-        pypto.set_vec_tile_shapes(16, 64)
-        out[:] = x * -1.0
+SHAPE = json.loads(os.environ["DEVVAL_SHAPE"])
 
-    return negate
+@pypto.frontend.jit
+def negate(x: pypto.Tensor(SHAPE, pypto.DT_FP32), out: pypto.Tensor(SHAPE, pypto.DT_FP32)):
+    pypto.set_vec_tile_shapes(16, 64)
+    out[:] = x * -1.0
 """
 STAND_INS = {
     "site/pypto.py": "def set_debug_options(**options): pass",

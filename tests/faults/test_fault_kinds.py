@@ -3,11 +3,9 @@
 The frozen epoch, the signal that overtakes its data and the reuse before a read are in test_tutorial.py.
 """
 
-from pathlib import Path
-
 import pytest
 
-from support.scenarios import expect_finding, expect_silence, run_scenarios
+from support.scenarios import exec_scenarios, expect_finding, expect_silence, findings_of
 
 ERRORS = {
     "host_overtakes_replay": ("data_race", "host_writes_round graph_reads_round"),
@@ -47,30 +45,55 @@ WARNINGS = {
 }
 
 
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("scenario", ERRORS)
-def test_fault_is_an_error(scenario: str, tmp_path: Path):
-    expect_finding(run_scenarios(scenario, flaw="fault", cwd=tmp_path), *ERRORS[scenario])
+def test_fault_is_an_error_on_any_schedule(scenario: str, seed: int):
+    expect_finding(findings_of(scenario, flaw="fault", seed=seed), *ERRORS[scenario])
 
 
-@pytest.mark.parametrize("scenario", WARNINGS)
-def test_fault_is_a_warning(scenario: str, tmp_path: Path):
-    expect_finding(run_scenarios(scenario, flaw="fault", cwd=tmp_path), *WARNINGS[scenario], "warning")
+@pytest.mark.parametrize("scenario", [*ERRORS, *WARNINGS, "stuck_teardown", "skipped_launch"])
+def test_repaired_twin_draws_nothing(scenario: str):
+    expect_silence(scenario)
 
 
-def test_stuck_teardown_blames_the_pe_that_left(tmp_path: Path):
-    result = run_scenarios("stuck_teardown", flaw="fault", cwd=tmp_path)
+def test_exec_goes_on_after_a_finding_and_fails():
+    scenarios = ("missed_value", "shared_cache_line", "host_overtakes_replay", "divergent_collectives")
+    result = exec_scenarios(*scenarios, flaw="fault")
+    assert result.code == 4
+    for scenario in scenarios:
+        expect_finding(result.run["findings"], *ERRORS[scenario])
+
+
+def test_warnings_do_not_fail_the_run():
+    result = exec_scenarios(*WARNINGS, flaw="fault")
+    assert result.code == 0
+    for kind, marks in WARNINGS.values():
+        expect_finding(result.run["findings"], kind, marks, "warning")
+
+
+def test_exec_passes_the_repaired_twins():
+    result = exec_scenarios(*ERRORS, *WARNINGS, flaw="none", flags=("--schedules", 2))
+    assert result.code == 0
+    assert [run["findings"] for run in result.runs] == [[], []]
+
+
+def test_stuck_teardown_blames_the_pe_that_left():
+    result = exec_scenarios("stuck_teardown", flaw="fault")
     assert result.code == 4
     assert result.run["failure"]["pe"] == 1
     assert "cannot open the checkpoint" in result.run["failure"]["log_tail"]
     assert result.run["ranks"][1]["exit_code"] == 7
 
 
-def test_deadlock_blames_the_pe_that_never_launched(tmp_path: Path):
-    result = run_scenarios("skipped_launch", flaw="fault", cwd=tmp_path)
-    assert expect_finding(result, "deadlock", "")["culprit"] == 1
+def test_deadlock_blames_the_pe_that_never_launched():
+    result = exec_scenarios("skipped_launch", flaw="fault")
+    assert result.code == 4
+    assert expect_finding(result.run["findings"], "deadlock", "")["culprit"] == 1
 
 
-@pytest.mark.parametrize("pes", [2, 3])
-def test_repaired_twins_draw_nothing(pes: int, tmp_path: Path):
-    twins = (*ERRORS, *WARNINGS, "stuck_teardown", "skipped_launch")
-    expect_silence(run_scenarios(*twins, flaw="none", cwd=tmp_path, pes=pes, flags=("--schedules", 4)))
+def test_wrong_target_also_starves_its_waiter():
+    expect_finding(findings_of("wrong_target", flaw="fault"), "deadlock", "starved_wait")
+
+
+def test_wrap_names_the_wait_that_it_misleads():
+    expect_finding(findings_of("epoch_wrap", flaw="fault"), "signal_overflow", "wrapped_wait")

@@ -1,10 +1,8 @@
 """Data that looks like a flag must still race, and a flag that looks like data must not."""
 
-from pathlib import Path
-
 import pytest
 
-from support.scenarios import expect_finding, expect_silence, run_scenarios
+from support.scenarios import expect_finding, expect_silence, findings_of
 
 FAULTS = {
     "one_word": ("no_wait", "data_race", "word_put word_get"),
@@ -20,15 +18,30 @@ FAULTS = {
     "interleaved_blocks": ("fault", "data_race", "strided_copy"),
     "source_changed_early": ("no_quiet", "pipe_sync", "pending_put source_store"),
     "relayed_news": ("fault", "data_race", "put_to_all words_get"),
+    "word_summed_in_a_loop": ("no_wait", "data_race", "word_put summed_get"),
+    "block_fetched_in_a_loop": ("no_wait", "data_race", "words_put block_get"),
+    "target_read_early": ("no_quiet", "pipe_sync", "pending_get target_load"),
+    "credit_queue": ("low_threshold", "data_race", "queue_put queue_get"),
+    "dissemination_barrier": ("fault", "data_race", "leftward_put leftward_get"),
+    "anonymous_count": ("fault", "data_race", "counted_put counted_get"),
 }
 
 
-@pytest.mark.parametrize("pes", [2, 4])
-def test_correct_forms_are_clean(pes: int, tmp_path: Path):
-    expect_silence(run_scenarios(*FAULTS, flaw="none", cwd=tmp_path, pes=pes, flags=("--schedules", 4)))
+@pytest.mark.parametrize("scenario", [*FAULTS, "flag_inside_packet"])
+def test_correct_form_is_clean(scenario: str):
+    expect_silence(scenario)
 
 
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("scenario", FAULTS)
-def test_fault_is_found(scenario: str, tmp_path: Path):
+def test_fault_is_found_on_any_schedule(scenario: str, seed: int):
     flaw, kinds, marks = FAULTS[scenario]
-    expect_finding(run_scenarios(scenario, flaw=flaw, cwd=tmp_path), kinds, marks)
+    expect_finding(findings_of(scenario, flaw=flaw, seed=seed), kinds, marks)
+
+
+def test_overwritten_packet_hangs_some_schedule():
+    """A hand-written poll's comparison is hidden from the checker, so only a schedule can show this one."""
+    findings = [
+        item for seed in range(8) for item in findings_of("flag_inside_packet", flaw="no_ack", seed=seed)
+    ]
+    expect_finding(findings, "deadlock missed_signal data_race", "packet_get")

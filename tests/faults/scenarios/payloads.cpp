@@ -199,3 +199,100 @@ KERNEL_SCENARIO(relayed_news, 1, 0) {
     aclshmem_signal_wait_until(ring.ready(), ACLSHMEM_CMP_EQ, *ring.round);
     take_words(ring);
 }
+
+// With no store between the loads, this is as like a spin as a finite loop can be.
+KERNEL_SCENARIO(word_summed_in_a_loop, 1, kNoOutput) {
+    send_word(ring);
+    announce(ring);
+    int32_t sum = 0;
+    for (int32_t index = 0; index < 100; ++index) {
+        sum += index * aclshmem_int32_g(ring.inbox, ring.me);  // @summed_get
+    }
+    ring.output[0] = sum;
+    acknowledge(ring);
+}
+
+// A few weights, fetched again for every tile of some larger job.
+KERNEL_SCENARIO(block_fetched_in_a_loop, 1, kNoOutput) {
+    send_words(ring);
+    announce(ring);
+    for (int32_t tile = 0; tile < 100; ++tile) {
+        aclshmem_int32_get_nbi((__ubuf__ int32_t*)(32 * 1024), ring.inbox, 8, ring.me);  // @block_get
+        AscendC::PipeBarrier<PIPE_ALL>();
+    }
+    acknowledge(ring);
+}
+
+// Data and flag share one 32-byte block, which a copy moves whole. The receiver polls the block.
+KERNEL_SCENARIO(flag_inside_packet, 1, kNoOutput) {
+    __ubuf__ int32_t* packet = (__ubuf__ int32_t*)(32 * 1024);
+    if (!ring.has(Flaw::kNoAck)) {
+        await_turn(ring);
+    }
+    for (int32_t index = 0; index < 8; ++index) {
+        packet[index] = index < 7 ? ring.input[index] : *ring.round;
+    }
+    AscendC::PipeBarrier<PIPE_ALL>();
+    aclshmem_int32_put_nbi(ring.inbox, packet, 8, ring.right);  // @packet_put
+    do {
+        AscendC::PipeBarrier<PIPE_ALL>();
+        aclshmem_int32_get_nbi(packet, ring.inbox, 8, ring.me);  // @packet_get
+        AscendC::PipeBarrier<PIPE_ALL>();
+    } while (packet[7] != *ring.round);
+    ring.output[0] = packet[0];
+    acknowledge(ring);
+}
+
+KERNEL_SCENARIO(target_read_early, 1, kNoOutput) {
+    send_words(ring);
+    announce(ring);
+    aclshmem_int32_get_nbi(ring.output, ring.inbox, kWords, ring.me);  // @pending_get
+    if (!ring.has(Flaw::kNoQuiet)) {
+        aclshmem_quiet();
+    }
+    aclshmem_int32_p(ring.flag(5), ring.output[0], ring.me);  // @target_load
+    acknowledge(ring);
+}
+
+// Many rounds in one kernel, through a queue of inboxes whose producer may run ahead by all of them.
+KERNEL_SCENARIO(credit_queue, 2, ring.left) {
+    constexpr int32_t kItems = 40;
+    const int32_t credits = kInboxCount + (ring.has(Flaw::kLowThreshold) ? 1 : 0);
+    for (int32_t item = (*ring.round - 1) * kItems; item < *ring.round * kItems; ++item) {
+        __gm__ int32_t* inbox = ring.inbox + item % kInboxCount * kWords;
+        if (AscendC::GetBlockIdx() == 0) {
+            aclshmem_signal_wait_until(ring.ack(), ACLSHMEM_CMP_GT, item - credits);
+            aclshmem_int32_put(inbox, ring.input, kWords, ring.right);  // @queue_put
+            aclshmemx_signal_op(ring.ready(), item + 1, ACLSHMEM_SIGNAL_SET, ring.right);
+        } else {
+            aclshmem_signal_wait_until(ring.ready(), ACLSHMEM_CMP_GT, item);
+            aclshmem_int32_get(ring.output, inbox, kWords, ring.me);  // @queue_get
+            aclshmemx_signal_op(ring.ack(), 1, ACLSHMEM_SIGNAL_ADD, ring.left);
+        }
+    }
+}
+
+// A barrier of our own making, in doubling strides. One stride fewer leaves some PE unheard.
+KERNEL_SCENARIO(dissemination_barrier, 1, ring.right) {
+    const auto barrier = [&](int32_t count, int32_t reach) {
+        for (int32_t stride = 1, level = 2; stride < reach; stride *= 2, ++level) {
+            aclshmemx_signal_op(ring.flag(level), count, ACLSHMEM_SIGNAL_SET,
+                                (ring.me + stride) % ring.n_pes);
+            aclshmem_signal_wait_until(ring.flag(level), ACLSHMEM_CMP_GE, count);
+        }
+    };
+    barrier(2 * *ring.round - 1, ring.n_pes);
+    aclshmem_int32_put(ring.inbox, ring.input, kWords, ring.left);  // @leftward_put
+    barrier(2 * *ring.round, ring.faulty() ? (ring.n_pes + 1) / 2 : ring.n_pes);
+    aclshmem_int32_get(ring.output, ring.inbox, kWords, ring.me);  // @leftward_get
+}
+
+// A count says how many have arrived, and not who. The flawed kernel takes the first arrival for the left's.
+KERNEL_SCENARIO(anonymous_count, 1, ring.left) {
+    aclshmem_barrier_all();
+    aclshmem_int32_put(ring.inbox, ring.input, kWords, ring.right);  // @counted_put
+    aclshmemx_signal_op(ring.ready(), 1, ACLSHMEM_SIGNAL_ADD, ring.right);
+    aclshmemx_signal_op(ring.ready(), 1, ACLSHMEM_SIGNAL_ADD, ring.left);
+    aclshmem_signal_wait_until(ring.ready(), ACLSHMEM_CMP_GE, 2 * *ring.round - (ring.faulty() ? 1 : 0));
+    aclshmem_int32_get(ring.output, ring.inbox, kWords, ring.me);  // @counted_get
+}

@@ -44,7 +44,7 @@ def test_no_bindings_is_exit_3_with_the_remedy(tmp_path):
     path = ":".join([str(tmp_path), *sys.path])
     result = devval("run", "aclgraph_allgather", "--backend", "cuda", env={"PYTHONPATH": path})
     assert result.code == 3, result
-    assert "devval[cuda]" in result.report["reason"]
+    assert "pip install cuda-bindings" in result.report["reason"]
 
 
 def test_the_launcher_loads_neither_driver_nor_numpy_for_the_backend():

@@ -24,7 +24,7 @@ class Driver:
             from cuda.bindings import driver
         except ImportError as error:
             raise CapabilityError(
-                "the CUDA backend needs the package cuda-bindings: pip install 'devval[cuda]'"
+                "the CUDA backend needs NVIDIA's Python bindings: pip install cuda-bindings"
             ) from error
         self.api: Any = driver
         self.pe: int | None = None

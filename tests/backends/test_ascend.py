@@ -7,17 +7,10 @@ import subprocess
 import pytest
 
 from devval.rank_runtime.backends.acl import abi
-from support.cann import StandIn
+from support.cann import own_install
 from support.cli import BIN, devval, write_case
 from support.jobs import Job, wait_until
 from support.probes import probe_case
-
-own_install = pytest.mark.parametrize("cann", ["private"], indirect=True)
-
-
-@pytest.fixture
-def cann(tmp_path, request):
-    return StandIn(tmp_path, private=hasattr(request, "param"))
 
 
 @pytest.fixture

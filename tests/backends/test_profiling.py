@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from devval.rank_runtime.backends.ascend.msprof import VERSIONED_SQLITE, locate_sqlite
-from support.cann import StandIn
+from support.cann import own_install
 from support.cli import BIN, devval
 from support.jobs import Job, launch_words
 from support.probes import probe_case
@@ -39,14 +39,6 @@ int main(int count, char** words) {
     return std::atoi(words[2]);
 }
 """
-
-
-own_install = pytest.mark.parametrize("cann", ["private"], indirect=True)
-
-
-@pytest.fixture
-def cann(tmp_path, request):
-    return StandIn(tmp_path, private=hasattr(request, "param"))
 
 
 @pytest.fixture

@@ -31,6 +31,8 @@ CANN_LIBRARIES = ("libacl_rt.so", "libmsprofiler.so", "libnnopbase.so", "libopap
 SHMEM_LIBRARIES = ("libshmem_utils.so", "aclshmem_bootstrap_config_store.so", "libshmem.so")
 TOOLS = {"bisheng": "compiler/ccec_compiler/bin", "msprof": "tools/profiler/bin", "mssanitizer": "bin"}
 
+own_install = pytest.mark.parametrize("cann", ["private"], indirect=True)
+
 
 @cache
 def _library():

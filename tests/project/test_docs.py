@@ -1,6 +1,6 @@
 """The manual's commands work, and its links lead somewhere.
 
-The tutorial and the CI page have tests of their own, and the CUDA page's commands need a GPU.
+The tutorial and the pages on CI and reports have tests of their own, and the CUDA page's commands need a GPU.
 """
 
 import re
@@ -12,7 +12,7 @@ import pytest
 from support.cli import BIN, REPOSITORY, command
 
 PAGES = sorted([*REPOSITORY.glob("README*.md"), *REPOSITORY.glob("docs/*.md")])
-ELSEWHERE = {"tutorial.md", "ci.md", "cuda.md"}
+NOT_RUN_HERE = {"tutorial.md", "ci.md", "reports.md", "cuda.md", "README.zh.md"}
 
 
 def blocks(page, language):
@@ -29,11 +29,9 @@ def name(page):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if commands(page) and page.name not in {*ELSEWHERE, "README.zh.md"}], ids=name
+    "page", [page for page in PAGES if commands(page) and page.name not in NOT_RUN_HERE], ids=name
 )
 def test_a_pages_commands_succeed(page, tmp_path):
-    if commands(page)[0][1] == "report":
-        command(BIN / "devval", "run", "ring_put_signal", "--pes", 2, "--shape", 8, cwd=tmp_path)
     for program, *arguments in commands(page):
         result = command(BIN / program, *arguments, cwd=tmp_path)
         assert result.code == 0, result

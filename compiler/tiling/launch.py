@@ -18,7 +18,9 @@ _ASCENDC = """\
 #include "devval_tiling/kernel_tiling_data.h"
 {preamble}
 
-// As in the vendor's build, the kernel becomes a plain function that a wrapper calls.
+// As in the vendor's build, the kernel becomes a plain function that a wrapper calls. It gets another name,
+// since an operator may well be called div or exp.
+#define {name} {name}_tilingkey
 #pragma push_macro("__global__")
 #undef __global__
 #define __global__ inline
@@ -92,6 +94,7 @@ def write_launch(project: Project, node: Node, key: int) -> Path:
             ]
         ),
         path=entry.path,
+        name=entry.name,
         wrapper=f"{entry.name}_key{key}",
         function=entry.name + (f"<{', '.join(instance.arguments.values())}>" if entry.is_template else ""),
         kernel_type=f"    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_{kernel_type});\n" if kernel_type else "",

@@ -93,7 +93,7 @@ class Affine : public OpDef {
             *context->GetOutputShape(0) = {context->GetInputShape(0)->GetShapeSize()};
             return ge::GRAPH_SUCCESS;
         });
-        AICore().AddConfig("ascend910_93");
+        AICore().AddConfig("ascend910_93", OpAICoreConfig().ExtendCfgInfo("opInterface.value", "div"));
     }
 };
 

@@ -10,8 +10,9 @@
 using namespace AscendC;
 
 // The result goes through the workspace, so that a workspace of the wrong place or size shows.
-extern "C" __global__ __aicore__ void affine(GM_ADDR x, GM_ADDR bias, GM_ADDR y, GM_ADDR workspace,
-                                             GM_ADDR tiling) {
+// The kernel has the name of a function of the C library, as many operators do.
+extern "C" __global__ __aicore__ void div(GM_ADDR x, GM_ADDR bias, GM_ADDR y, GM_ADDR workspace,
+                                          GM_ADDR tiling) {
     GET_TILING_DATA(data, tiling);
     const uint32_t length = data.split.length;
     const auto own_part = [&](GM_ADDR address) {

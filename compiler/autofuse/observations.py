@@ -79,7 +79,7 @@ class Observer:
     def finish(self) -> tuple[list[str], list[Observation]]:
         """The user's files that were read, and the other observations."""
         self._watching = False
-        imported = (vars(module).get("__file__") for module in list(sys.modules.values()) if module)
+        imported = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
         mapped = (line.split(maxsplit=5)[-1] for line in Path("/proc/self/maps").read_text().splitlines())
         libraries = {path for path in mapped if ".so" in path and path.startswith("/")}
         code = {os.path.abspath(path) for path in imported if isinstance(path, str)}  # noqa: PTH100

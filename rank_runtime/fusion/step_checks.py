@@ -1,6 +1,6 @@
 """Checking each step of a chain on the inputs that it really had, and finding the first that went wrong."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +17,7 @@ from devval.rank_runtime.fusion.generator import find_script, generate
 from devval.rank_runtime.fusion.module import FusedModule
 from devval.rank_runtime.fusion.wiring import Link
 from devval.rank_runtime.rig import LoopData, Rig
+from devval.rank_runtime.tensors import Tensor
 
 STEP_REFERENCE = "compute_step_reference"
 # A case's tolerances are for its outputs; an intermediate is allowed at least this much for rounding.
@@ -49,7 +50,11 @@ ACLNN_MEANINGS: dict[str, Callable[..., Any]] = {
 class StepChecks:
     """`results` has, for each step, what it was checked against and how that went."""
 
-    def __init__(self, rig: Rig, links: Sequence[Link], modules: Mapping[int, FusedModule]) -> None:
+    def __init__(
+        self, rig: Rig, links: Sequence[Link], modules: Mapping[int, FusedModule], changed: Container[Tensor]
+    ) -> None:
+        """The tensors in `changed` are overwritten, so a step that read one cannot be checked afterwards."""
+        self._changed = changed
         self._rig = rig
         self._links = links
         self._modules = modules
@@ -99,6 +104,8 @@ class StepChecks:
         return None
 
     def _expectations(self, link: Link) -> Iterator[tuple[str, list[Array]]]:
+        if any(tensor in self._changed for tensor in link.inputs):
+            return
         inputs, outputs = (
             [self.arrays[item.address] for item in group] for group in (link.inputs, link.outputs)
         )

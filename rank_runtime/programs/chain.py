@@ -36,7 +36,10 @@ class _Chain:
         self._modules: dict[int, FusedModule] = {}
         self._reports = list(map(self._describe, self._links))
         self._calls = [self._naming(link, self._prepare, link) for link in self._links]
-        self._checks = StepChecks(rig, self._links, self._modules)
+        self._changed = [
+            tensor for spec, tensor in zip(rig.run.case.inputs, pe.inputs, strict=True) if spec.inout
+        ]
+        self._checks = StepChecks(rig, self._links, self._modules, self._changed)
         rig.inspectors.append(self._inspect)
         rig.explainers.append(self._checks.explain)
         rig.note(steps=self._reports, kernel_count=sum(report["kernel_count"] for report in self._reports))
@@ -102,8 +105,8 @@ class _Chain:
         if not failed_before:
             for report, result in zip(self._reports, self._checks.results, strict=True):
                 report.update(result)
-        # The profiler times each kernel by itself, and would count these further launches.
-        if data.loop >= run.loops + run.warmup and not run.profiled:
+        # A profiler would count these further launches, and an `inout` tensor would keep their effect.
+        if data.loop >= run.loops + run.warmup and not (run.profiled or self._changed):
             self._time_each_step()
         if data.loop == run.executions - 1 or (complaint and not failed_before):
             self._rig.note(steps=self._reports)

@@ -78,6 +78,16 @@ def test_a_case_can_give_each_step_a_reference(tmp_path):
     assert result.code == 5 and "step 0 (first)" in result.run["reason"], result
 
 
+def test_a_chain_may_end_in_its_input(tmp_path):
+    in_place = [{"dtype": "float32", "dynamic": True, "inout": True}]
+    steps = chain({"aclnn": "Neg"}, {"aclnn": "Abs"})
+    case = fusion_case(
+        tmp_path / "case", {"reference.py": ABSOLUTE}, inputs=in_place, outputs=in_place, variants=steps
+    )
+    result = devval("run", case)
+    assert result.code == 0 and [step["passed"] for step in result.run["steps"]] == [None, True], result
+
+
 def test_a_fill_may_take_its_value_from_an_earlier_step(tmp_path):
     mask = {"file": "mask.bin", "dtype": "uint8"}
     steps = chain(

@@ -1,10 +1,12 @@
 """A run's `performance` section: upstream's keys, and the figures for each PE, replay and kernel."""
 
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from devval.contracts.errors import CapabilityError, DevvalError
+from devval.contracts.jsonfile import write_whole
 from devval.contracts.plan import CaseRun, ProgramRun
 from devval.contracts.report import RunReport
 from devval.contracts.tasks import EXPORT_FAILED, EXPORT_UNAVAILABLE, SIMULATOR_CLOCK, Measurement, Profiled
@@ -59,6 +61,7 @@ def describe_performance(
     actual["notes"] = _notes(actual)
     if report.steps:
         actual["steps"] = _time_steps(report.steps, actual, executions)
+        _save_chain_samples(report.steps, actual["samples"], folder)
     report.metric = actual["metric"]
     report.performance = {"declared": _declared(run, report, flags, actual), "actual": actual}
     if not actual["samples"]:
@@ -291,3 +294,15 @@ def _time_steps(steps: list[Section], actual: Section, executions: Mapping[int, 
         names = {"step": step.get("step", index), "name": step.get("name", str(index))}
         summaries.append(names | {"kernel_count": counts[index]} | labels | summarize(step["samples"]))
     return summaries
+
+
+def _save_chain_samples(steps: list[Section], samples: list[float], folder: Path) -> None:
+    """As upstream's plain lists. A rank names each step's folder, which must be in the run's."""
+    if not samples:
+        return
+    write_whole(folder / "samples_unfused.json", json.dumps(samples))
+    for index, step in enumerate(steps):
+        own = Path(str(step.get("artifact_path", folder))).resolve()
+        if own.is_dir() and folder.resolve() in own.parents:
+            name = f"samples_unfused_{index}.json" if index else "samples_unfused.json"
+            write_whole(own / name, json.dumps(step["samples"]))

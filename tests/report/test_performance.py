@@ -103,11 +103,16 @@ def test_kernel_names_select(describe):
     assert describe(tasks, metric=DEVICE, variant={"kernel_names": ["gath"]})["samples"] == [10, 30]
 
 
-def test_steps_get_their_kernels_in_order(describe):
-    report = RunReport(stage_status="passed", steps=[{"step": 0}, {"step": 1}])
+def test_steps_get_their_kernels_in_order(describe, tmp_path):
+    (tmp_path / "step_1").mkdir()
+    steps = [{"artifact_path": str(tmp_path / name)} for name in ("..", "step_1")]
+    report = RunReport(stage_status="passed", steps=steps)
     actual = describe({0: two_executions(3), 1: two_executions()}, metric=DEVICE, report=report)
     assert [step["samples"] for step in report.steps] == [[3, 6], [30, 90]]
     assert [step["p50"] for step in actual["steps"]] == [4.5, 60]
+    saved = {path.name: json.loads(path.read_text()) for path in tmp_path.rglob("samples_*")}
+    assert saved == {"samples_unfused.json": [33, 96], "samples_unfused_1.json": [30, 90]}
+    assert not (tmp_path.parent / "samples_unfused.json").exists()
 
 
 @pytest.mark.parametrize(

@@ -67,8 +67,8 @@ def header_texts() -> dict[Path, str]:
         "-E",
         "-dD",
         "-ftrack-macro-expansion=0",
-        "-D__CCE_AICORE__=220",
-        "-D__NPU_ARCH__=2201",
+        "-D__CCE_AICORE__=310",
+        "-D__NPU_ARCH__=3510",
     ]
     output = Gxx.find().run([*flags, *folders, "-x", "c++", "-"], text=source).decode()
     pieces = re.split(r'^# \d+ "(.*)".*$', output, flags=re.MULTILINE)

@@ -20,7 +20,7 @@ class TensorUses {
     };
 
     // When these run out, the last one grows to cover the rest.
-    static constexpr uint32_t kSpans = 8;
+    static constexpr uint32_t kSpans = 6;
 
     Span spans_[3][2][kSpans];  // By queued pipe, and by whether it writes.
 };

@@ -9,7 +9,7 @@ constexpr int64_t kMaxPaddedBytes = (1 << 21) - 1;
 constexpr uint64_t kArbitraryPadding = 0xfdfdfdfdfdfdfdfd;
 
 // `piece` has its sizes and strides in bytes; the addresses come from `transfer`.
-void submit_copy(Call call, const Transfer& transfer, Copy piece) {
+void submit_once(Call call, const Transfer& transfer, Copy piece, uint32_t alignment) {
     if (piece.bytes == 0 || piece.count == 0) return;
     const bool is_outbound = transfer.direction == Direction::kOutbound;
     const uint64_t padded = piece.bytes + piece.padding.left_bytes + piece.padding.right_bytes;
@@ -17,7 +17,10 @@ void submit_copy(Call call, const Transfer& transfer, Copy piece) {
         return (piece.count - 1) * static_cast<uint64_t>(stride) + padded;
     };
     const uint64_t local_bytes = span(is_outbound ? piece.source_stride : piece.destination_stride);
-    if (!check_operand(call, is_outbound ? "source" : "destination", transfer.local, local_bytes)) return;
+    const char* role = is_outbound ? "source" : "destination";
+    if (!check_aligned(call, role, transfer.local, alignment) ||
+        !check_extent(call, role, transfer.local, local_bytes))
+        return;
     const Pipe pipe = is_outbound                                 ? Pipe::kMte3
                       : transfer.direction == Direction::kInbound ? Pipe::kMte2
                                                                   : Pipe::kVector;
@@ -41,6 +44,24 @@ void submit_copy(Call call, const Transfer& transfer, Copy piece) {
     copy(pipe, piece, call.name, call.site);
 }
 
+void submit_copy(Call call, const Transfer& transfer, const Copy& piece, uint32_t alignment = kBlockBytes) {
+    const bool is_outbound = transfer.direction == Direction::kOutbound;
+    if (transfer.direction == Direction::kWithinUb || !registers().has_copy_loops[is_outbound])
+        return submit_once(call, transfer, piece, alignment);
+    const CopyLoops& loops = registers().copy_loops[is_outbound];
+    const uint64_t* local_strides = is_outbound ? loops.source_strides : loops.destination_strides;
+    const uint64_t* global_strides = is_outbound ? loops.destination_strides : loops.source_strides;
+    for (uint32_t outer = 0; outer < loops.counts[1]; ++outer) {
+        for (uint32_t inner = 0; inner < loops.counts[0]; ++inner) {
+            Transfer part = transfer;
+            part.local.address += inner * local_strides[0] + outer * local_strides[1];
+            part.global = static_cast<const uint8_t*>(transfer.global) + inner * global_strides[0] +
+                          outer * global_strides[1];
+            submit_once(call, part, piece, alignment);
+        }
+    }
+}
+
 bool check_global_alignment(Call call, const Transfer& transfer) {
     if (reinterpret_cast<uintptr_t>(transfer.global) % size_of(transfer.element) == 0) return true;
     Report finding = error(Kind::kMisaligned, call, "DataCopyPad takes any address");
@@ -56,6 +77,34 @@ bool check_padding(Call call, const Transfer& transfer, PadRequest pad) {
                             check_limit(call, "the padding value of a 64-bit type", pad.value, 0, 0);
     return value_fits && check_limit(call, "leftPadding", pad.left, 0, most) &&
            check_limit(call, "rightPadding", pad.right, 0, most);
+}
+
+uint64_t padding_value(PadRequest pad) {
+    return pad.has_value ? pad.value : registers().has_pad_value ? registers().pad_value : kArbitraryPadding;
+}
+
+// The last piece is copied apart, since it alone is padded. It need not start on a block.
+void copy_compactly(Call call, const Transfer& transfer, const Bursts& bursts, PadRequest pad) {
+    if (bursts.count == 0 || !check_aligned(call, "tensor", transfer.local)) return;
+    const bool is_outbound = transfer.direction == Direction::kOutbound;
+    const int64_t global_stride = bursts.length + (is_outbound ? bursts.destination_gap : bursts.source_gap);
+    Copy pieces{nullptr, nullptr, bursts.length, static_cast<uint32_t>(bursts.count - 1)};
+    pieces.source_stride = is_outbound ? bursts.length : global_stride;
+    pieces.destination_stride = is_outbound ? global_stride : bursts.length;
+    submit_copy(call, transfer, pieces, 1);
+
+    Transfer rest = transfer;
+    rest.local.address += pieces.count * bursts.length;
+    rest.global = static_cast<const uint8_t*>(transfer.global) + pieces.count * global_stride;
+    Copy last{nullptr, nullptr, bursts.length};
+    const uint64_t total = bursts.count * bursts.length;
+    if (!is_outbound) {
+        last.padding = {
+            0,
+            static_cast<uint16_t>(round_up(total + pad.right * transfer.element_bytes, kBlockBytes) - total),
+            static_cast<uint8_t>(size_of(transfer.element)), false, padding_value(pad)};
+    }
+    submit_copy(call, rest, last, 1);
 }
 
 // The bursts that a slice selects, in order.
@@ -125,22 +174,20 @@ void copy_padded(Call call, const Transfer& transfer, const Bursts& bursts, PadR
         return;
     }
     Copy piece{nullptr, nullptr, bursts.length, static_cast<uint32_t>(bursts.count)};
+    if (pad.is_compact) return copy_compactly(call, transfer, bursts, pad);
     const uint64_t left = pad.left * transfer.element_bytes;
     const uint64_t in_ub = round_up(left + bursts.length + pad.right * transfer.element_bytes, kBlockBytes);
     if (transfer.direction == Direction::kOutbound) {
         piece.source_stride = in_ub + bursts.source_gap * kBlockBytes;
         piece.destination_stride = bursts.length + bursts.destination_gap;
     } else {
-        const Registers& state = registers();
         piece.source_stride = bursts.length + bursts.source_gap;
         piece.destination_stride = in_ub + bursts.destination_gap * kBlockBytes;
         piece.padding.left_bytes = left;
         piece.padding.right_bytes = in_ub - left - bursts.length;
         piece.padding.element_bytes = size_of(transfer.element);
         piece.padding.repeat_first_element = pad.left == 0 && pad.right == 0;
-        piece.padding.value = pad.has_value         ? pad.value
-                              : state.has_pad_value ? state.pad_value
-                                                    : kArbitraryPadding;
+        piece.padding.value = padding_value(pad);
     }
     submit_copy(call, transfer, piece);
 }
@@ -174,6 +221,12 @@ void set_atomic(Call call, Atomic mode, Element element) {
 void set_atomic_element(Call call, Element element) {
     check_type(call, rules::kAtomicCopy, element);
     registers().atomic_element = element;
+}
+
+void set_copy_loops(Direction direction, const CopyLoops* loops) {
+    const bool is_outbound = direction == Direction::kOutbound;
+    registers().has_copy_loops[is_outbound] = loops != nullptr;
+    if (loops) registers().copy_loops[is_outbound] = *loops;
 }
 
 void set_pad_value(uint64_t value) {

@@ -20,6 +20,8 @@ struct Registers {
     float dequantisation_scale;
     PipeState* pipe;
     TensorUses uses;
+    bool has_copy_loops[2];  // Inbound and outbound.
+    CopyLoops copy_loops[2];
     // These belong to the vector pipe: only its queued work touches them.
     uint8_t compare_mask[32];
     uint64_t reduced_value;

@@ -41,6 +41,10 @@ void ElementwiseWork::operator()(uint8_t* ub) const {
         walk.is_contiguous(destination) && walk.is_contiguous(first) && walk.is_contiguous(second);
     const bool has_scalar = sources != Instruction::kOne && sources != Instruction::kTwo;
     const bool in_place = contiguous && lane == destination.element && lane == first.element;
+    if (in_place && loop && !has_scalar && !has_parameter) {
+        return loop(ub + destination.address, ub + first.address, ub + second.address,
+                    ub + destination.address, walk.total_lanes());
+    }
     StepBuffer first_lanes, second_lanes, held_lanes, result;
     if (has_scalar) {
         const uint32_t count =
@@ -65,6 +69,17 @@ void ElementwiseWork::operator()(uint8_t* ub) const {
         loop(out, swapped ? y : x, swapped ? x : y, held, step.count);
         if (!in_place) store_lanes(ub, step, out, held_lanes);
     });
+}
+
+// Products accumulate from half into float; the calls that end in a cast only narrow.
+bool check_result_type(Call call, Element from, Element to, bool accumulates) {
+    const bool narrows = (from == Element::kFloat && to == Element::kHalf) ||
+                         (size_of(from) == 2 && size_of(to) == 1) ||
+                         (from == Element::kInt64 && size_of(to) == 4);
+    if (from == to || (accumulates ? from == Element::kHalf && to == Element::kFloat : narrows)) return true;
+    report(error(Kind::kHardwareLimit, call), "%s cannot give %s from %s", call.name, name_of(to),
+           name_of(from));
+    return false;
 }
 
 // Logic works on the bits of any type.
@@ -101,6 +116,10 @@ void elementwise(const Instruction& original, Operation operation) {
     work.sources = instruction.sources;
     work.has_parameter = operation == Operation::kSwiGlu;
     work.reads_destination = operation >= Operation::kMulAddDst && operation <= Operation::kFusedMulAddRelu;
+
+    if (!check_result_type(call, instruction.first.element, instruction.destination.element,
+                           work.reads_destination))
+        return;
 
     Footprint footprint(call);
     work.scalar = footprint.add_scalar(instruction);

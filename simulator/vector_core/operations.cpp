@@ -66,7 +66,7 @@ float round_keeping_sign(float value, Rounding rounding) {
                 static_cast<T*>(out)[index] = (expression);                                           \
             }                                                                                         \
         };
-#define DEVVAL_SIM_VECTORISED(...) DEVVAL_SIM_LOOP(_Pragma("omp simd"), __VA_ARGS__)
+#define DEVVAL_SIM_VECTORISED(...) DEVVAL_SIM_LOOP(_Pragma("omp simd simdlen(16)"), __VA_ARGS__)
 #define DEVVAL_SIM_SERIAL(...) DEVVAL_SIM_LOOP(, __VA_ARGS__)
 
 template <typename T>

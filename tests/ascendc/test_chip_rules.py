@@ -39,6 +39,7 @@ RULES = [
         "hardware_limit",
         "more than its 8 events",
     ),
+    ("if (n) Axpy(out.ReinterpretCast<half>(), x, 2, 8)", 1, 0, "hardware_limit", "half from float"),
     ("if (n) { TPipe second; }", 1, 0, "hardware_limit", "another TPipe"),
     (
         "TBuf<> more; pipe.InitBuffer(more, n); "

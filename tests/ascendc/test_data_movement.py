@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support.snippets import Snippets, assert_same_bits
+from support.snippets import ASCEND950, Snippets, assert_same_bits
 
 snippets = Snippets()
 
@@ -115,6 +115,18 @@ def test_data_arrives(snippet, expected, checked):
     assert_same_bits(
         snippet(RAMP.astype(np.uint8) if snippet.x == "uint8_t" else RAMP, checked=checked), [*expected, 0]
     )
+
+
+LOOPED = Snippets(chip=ASCEND950).add(
+    """SetLoopModePara({2, 2, 100, 32, 400, 64}, DataCopyMVType::OUT_TO_UB);
+    DataCopyPad<float, PaddingMode::Compact>(out, x_gm, {3, 8, 4, 0, 0}, {true, 0, 0, -1});
+    ResetLoopModePara(DataCopyMVType::OUT_TO_UB); DataCopy(out[32], x_gm, 8)"""
+)
+
+
+def test_the_950_copies_compactly_and_in_loops():
+    rows = [[*RAMP[start + np.r_[0, 1, 3, 4, 6, 7]], -1, -1] for start in (0, 25, 100, 125)]
+    assert_same_bits(LOOPED(RAMP, chip=ASCEND950), [*np.ravel(rows), *RAMP[:8], 0])
 
 
 SHARES = np.random.default_rng(2).integers(1, 20, (6, 32))

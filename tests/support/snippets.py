@@ -82,8 +82,9 @@ def assert_same_bits(actual, expected):
 
 
 class Snippets:
-    def __init__(self, define=()):
+    def __init__(self, define=(), chip=A3):
         self._define = define
+        self._chip = chip
         self._lines = ['#include "snippet_driver.h"']
 
     def add(self, code, x="float", out=None, y=None):
@@ -114,7 +115,7 @@ class Snippets:
         # Unoptimised, hundreds of snippets build several times faster.
         return build_program(
             BuildRequest(sources=(source,), include=(Path(__file__).parent,), define=self._define),
-            profile(),
+            profile(self._chip),
             debug=True,
         )
 

@@ -60,6 +60,37 @@ struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
     using DataCopyPadExtParams::DataCopyPadExtParams;
 };
 
+#if __NPU_ARCH__ == 3510
+enum class PaddingMode : uint8_t { Normal, Compact };
+enum class DataCopyMVType : uint8_t { UB_TO_OUT, OUT_TO_UB };
+
+struct LoopModeParams {
+    uint32_t loop1Size = 0;
+    uint32_t loop2Size = 0;
+    uint64_t loop1SrcStride = 0;
+    uint64_t loop1DstStride = 0;
+    uint64_t loop2SrcStride = 0;
+    uint64_t loop2DstStride = 0;
+};
+
+inline void SetLoopModePara(const LoopModeParams& params, DataCopyMVType type) {
+    using devval_sim::Direction;
+    const devval_sim::CopyLoops loops{{params.loop1Size, params.loop2Size},
+                                      {params.loop1SrcStride, params.loop2SrcStride},
+                                      {params.loop1DstStride, params.loop2DstStride}};
+    devval_sim::set_copy_loops(type == DataCopyMVType::UB_TO_OUT ? Direction::kOutbound : Direction::kInbound,
+                               &loops);
+}
+
+inline void ResetLoopModePara(DataCopyMVType type) {
+    using devval_sim::Direction;
+    devval_sim::set_copy_loops(type == DataCopyMVType::UB_TO_OUT ? Direction::kOutbound : Direction::kInbound,
+                               nullptr);
+}
+#else
+enum class PaddingMode : uint8_t { Normal };
+#endif
+
 // One axis of a sliced copy, innermost first. A shapeValue of 0 is taken from the tensor's ShapeInfo.
 struct SliceInfo {
     constexpr SliceInfo() {}
@@ -114,9 +145,10 @@ Bursts bursts_of(const Params& params) {
     return {params.blockCount, params.blockLen, params.srcStride, params.dstStride};
 }
 
-template <typename T>
+template <AscendC::PaddingMode kMode, typename T>
 PadRequest pad_request(const AscendC::DataCopyPadExtParams<T>& pad) {
-    return {pad.isPad, pad.leftPadding, pad.rightPadding, scalar_bits(pad.paddingValue)};
+    return {pad.isPad, pad.leftPadding, pad.rightPadding, scalar_bits(pad.paddingValue),
+            kMode != AscendC::PaddingMode::Normal};
 }
 
 }  // namespace devval_sim
@@ -151,18 +183,18 @@ void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Slice
     devval_sim::copy_sliced(site, dst, src, dst_axes, src_axes, rank);
 }
 
-#define DEVVAL_SIM_DATA_COPY_PAD(Params, PadParams)                                               \
-    template <typename T>                                                                         \
-    void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params, \
-                     const PadParams& pad, Site site = Site::here()) {                            \
-        devval_sim::copy_padded({"DataCopyPad", site}, devval_sim::transfer(dst, src),            \
-                                devval_sim::bursts_of(params), devval_sim::pad_request(pad));     \
-    }                                                                                             \
-    template <typename T>                                                                         \
-    void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params, \
-                     Site site = Site::here()) {                                                  \
-        devval_sim::copy_padded({"DataCopyPad", site}, devval_sim::transfer(dst, src),            \
-                                devval_sim::bursts_of(params), {});                               \
+#define DEVVAL_SIM_DATA_COPY_PAD(Params, PadParams)                                                    \
+    template <typename T, PaddingMode kMode = PaddingMode::Normal>                                     \
+    void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params,      \
+                     const PadParams& pad, Site site = Site::here()) {                                 \
+        devval_sim::copy_padded({"DataCopyPad", site}, devval_sim::transfer(dst, src),                 \
+                                devval_sim::bursts_of(params), devval_sim::pad_request<kMode>(pad));   \
+    }                                                                                                  \
+    template <typename T, PaddingMode kMode = PaddingMode::Normal>                                     \
+    void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params,      \
+                     Site site = Site::here()) {                                                       \
+        devval_sim::copy_padded({"DataCopyPad", site}, devval_sim::transfer(dst, src),                 \
+                                devval_sim::bursts_of(params), devval_sim::pad_request<kMode, T>({})); \
     }
 DEVVAL_SIM_DATA_COPY_PAD(DataCopyParams, DataCopyPadParams)
 DEVVAL_SIM_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<T>)

@@ -134,6 +134,14 @@ struct PadRequest {
     uint8_t left = 0;
     uint8_t right = 0;
     uint64_t value = 0;
+    bool is_compact = false;  // The pieces follow one another in UB, and only the last is padded.
+};
+
+// Two loops of arch 3510 around each later copy in one direction, the inner first. Strides are in bytes.
+struct CopyLoops {
+    uint32_t counts[2];
+    uint64_t source_strides[2];
+    uint64_t destination_strides[2];
 };
 
 DEVVAL_SIM_API void copy_elements(Call call, const Transfer& transfer, uint64_t count);
@@ -143,6 +151,7 @@ DEVVAL_SIM_API void copy_slices(Call call, const Transfer& transfer, const Slice
                                 const Slice* source, uint32_t rank);
 DEVVAL_SIM_API void set_atomic(Call call, Atomic mode, Element element);
 DEVVAL_SIM_API void set_atomic_element(Call call, Element element);
+DEVVAL_SIM_API void set_copy_loops(Direction direction, const CopyLoops* loops);
 DEVVAL_SIM_API void set_pad_value(uint64_t value);
 
 // ---- Vector instructions

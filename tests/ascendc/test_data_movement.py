@@ -124,6 +124,13 @@ LOOPED = Snippets(chip=ASCEND950).add(
 )
 
 
+FILLED = snippets.add("DataCopyPad(out, x_gm, {1, 24, 0, 0, 0}, {true, 0, 0, -1})")
+
+
+def test_only_the_950_fills_with_the_value_when_no_padding_is_asked_for():
+    assert [FILLED(RAMP)[7], FILLED(RAMP, chip=ASCEND950)[7]] == [1, -1]
+
+
 def test_the_950_copies_compactly_and_in_loops():
     rows = [[*RAMP[start + np.r_[0, 1, 3, 4, 6, 7]], -1, -1] for start in (0, 25, 100, 125)]
     assert_same_bits(LOOPED(RAMP, chip=ASCEND950), [*np.ravel(rows), *RAMP[:8], 0])

@@ -1,6 +1,7 @@
 """From generated source to a loadable module: by the user's JIT, by CANN's, or by the backend's toolchain."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -16,7 +17,6 @@ from devval.rank_runtime.fusion.generator import (
     keyed_environment,
     profile_argument,
     stored_files,
-    tool_environment,
 )
 from devval.rank_runtime.fusion.processes import ToolError, python_command, read_logs, run_tool
 from devval.rank_runtime.rig import Rig
@@ -24,6 +24,15 @@ from devval.rank_runtime.rig import Rig
 JIT_VARIABLE = "AUTOFUSE_DEVICE_JIT"
 MODULE = "kernel_module.so"
 JIT_SECONDS = 300
+COMPILER_VARIABLES = (
+    "PATH",
+    "CPATH",
+    "CPLUS_INCLUDE_PATH",
+    "LIBRARY_PATH",
+    "LD_LIBRARY_PATH",
+    "CXX",
+    "CXXFLAGS",
+)
 
 
 @dataclass(frozen=True)
@@ -60,22 +69,28 @@ def _by_users_jit(run: CaseRun, generated: Generated, sizes: Mapping[str, int], 
         files[HOST] = with_fixed_sizes(files[HOST].decode(errors="replace"), sizes).encode()
     rows, columns = rows_and_columns(run.shape)
     profile, executable = profile_argument(run), Path(program).absolute()
-    flags = [
-        "--rows",
-        str(rows),
-        "--cols",
-        str(columns),
-        "--profile",
-        str(profile),
-        "--graph-name",
-        _graph_name(run),
-    ]
+    options = {"--rows": rows, "--cols": columns, "--profile": profile, "--graph-name": _graph_name(run)}
+    flags = [str(word) for option in options.items() for word in option]
 
     def command(folder: Path) -> list[str]:
         return [str(executable), "--codegen-dir", str(folder), "--output", str(folder / MODULE), *flags]
 
-    folder = _compiled(run, files, [executable, profile, *flags], command, f"{JIT_VARIABLE} ({jit})")
+    key = [*_named_by(executable), profile, *flags]
+    folder = _compiled(run, files, key, command, f"{JIT_VARIABLE} ({jit})")
     return Built(folder / MODULE, str(executable), bool(sizes), read_logs(folder, "jit"))
+
+
+def _named_by(jit: Path) -> list[KeyPart]:
+    """What can be told of a JIT's inputs from its text: the scripts that it calls, and its variables."""
+    text = os.fsdecode(jit.read_bytes())
+    called = (Path(jit.parent, name) for name in re.findall(r"[\w./-]+\.(?:py|sh)\b", text))
+    beside = (path for name in called for path in (name, jit.with_name(name.name)))
+    scripts = [jit, *sorted({path for path in beside if os.access(path, os.R_OK) and path.is_file()})]
+    words = set(re.findall(rb"\w\w+", b" ".join(script.read_bytes() for script in scripts)))
+    variables = [
+        f"{name}={value}" for name, value in sorted(os.environ.items()) if os.fsencode(name) in words
+    ]
+    return [*scripts, *variables]
 
 
 def _by_autofuse(run: CaseRun, generated: Generated) -> Built:
@@ -107,7 +122,7 @@ def _compiled(
     command: Callable[[Path], list[str]],
     title: str,
 ) -> Path:
-    environment = tool_environment(run)
+    environment = os.environ
     sources = stored_files("generated", files)
 
     def compile_in(folder: Path) -> None:
@@ -124,6 +139,6 @@ def _compiled(
     # A toolkit is upgraded in place, or by turning a link to another.
     toolkit = environment.get("ASCEND_HOME_PATH", "")
     version = program_identity(toolkit) if toolkit and Path(toolkit).exists() else ""
-    return cached(
-        "jit", [*key, str(sources), run.backend, version, keyed_environment(environment)], compile_in
-    )
+    settings = [f"{name}={environment.get(name)}" for name in COMPILER_VARIABLES]
+    settings += [run.backend, version, keyed_environment(environment)]
+    return cached("jit", [*key, str(sources), *settings], compile_in)

@@ -106,6 +106,16 @@ def test_the_users_jit_gets_upstreams_flags_and_runs_once(tmp_path):
     assert result.run["codegen"]["compiler"] == str(tmp_path / "jit")
 
 
+def test_a_jit_runs_again_when_a_variable_or_script_that_it_names_changes(tmp_path):
+    case, helper = handwritten_case(tmp_path / "case", IDENTITY), tmp_path / "helper.sh"
+    helper.write_text('[ -z "$BROKEN" ] || exit 1\n' + compile_command('"$2"', '"$4"'))
+    variables = write_jit(tmp_path / "jit", '. "$(dirname "$0")/helper.sh"')
+    assert devval("run", case, env=variables).code == 0
+    assert devval("run", case, env=variables | {"BROKEN": 1}).run["error_code"] == "jit_failed"
+    helper.write_text("exit 1")
+    assert devval("run", case, env=variables).run["error_code"] == "jit_failed"
+
+
 @pytest.mark.parametrize(
     ("body", "error_code", "text"),
     [

@@ -140,6 +140,9 @@ def _mismatch_lines(run: RunReport) -> list[Line]:
         lines += labelled("mismatch", describe_mismatch(check), "bold red")
         if check.map is not None:
             lines += indented([[(check.map.summary, "")]])
+        if check is checks[0] and run.precision.max_abs_error:
+            errors = f"{run.precision.max_abs_error:.3g} absolute, {run.precision.max_rel_error:.3g} relative"
+            lines += indented([[(f"largest error: {errors}", "")]])
         if check.files and check is checks[0]:
             saved = ", ".join(Path(file).name for file in check.files)
             folder = short_path((Path(run.folder) / check.files[0]).parent)

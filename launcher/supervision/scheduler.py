@@ -25,6 +25,7 @@ from devval.launcher.target import Target
 
 TICK_SECONDS = 0.05
 LOOK_AHEAD = 32
+LONG_BUILD_SECONDS = 8.0
 
 
 @dataclass
@@ -49,7 +50,7 @@ class Scheduler:
         self._serials = count()
         self._waiting: deque[Cell] = deque()
         self._active: dict[int, Active] = {}
-        self._announced: Cell | None = None
+        self._said_waiting = self._said_building = False
 
     def run(self, cells: Iterable[Cell]) -> None:
         """Returns when each cell has its verdict. Raises where the job as a whole cannot go on."""
@@ -80,8 +81,8 @@ class Scheduler:
             try:
                 if place := self._placement.take(cell.run):
                     self._start(cell, place)
-                elif not self._active and self._announced is None:
-                    self._announced = cell
+                elif not self._active and not self._said_waiting:
+                    self._said_waiting = True
                     self._job.terminal.note(self._placement.describe_wait(cell.run))
             except DevvalError as error:
                 self._waiting.remove(cell)
@@ -99,7 +100,7 @@ class Scheduler:
                 f"cannot create the run's folder: {error}", error_code="output_write"
             ) from error
         self._waiting.remove(cell)
-        self._announced = None
+        self._said_waiting = False
         report.ranks = [Rank(pe=pe, device=place.devices[pe], log=str(folder.log_path(pe))) for pe in pes]
         report.time_sliced = place.shared
         crew = serial if crew is None else crew
@@ -137,6 +138,9 @@ class Scheduler:
         if stop and cause_of(stop) not in watch.ledger.causes:
             watch.fail(cause_of(stop))
         watch.advance()
+        if watch.building_seconds() > LONG_BUILD_SECONDS and not self._said_building:
+            self._said_building = True
+            self._job.terminal.note("still compiling or exporting; builds are cached for later runs")
         if watch.phase is Phase.IDLE:
             if successor := self._successor(active):
                 for rank in active.cell.report.ranks:

@@ -108,6 +108,10 @@ class Watch:
             self._alive.remove(pe)
             self.fail(Cause(Weight.OWN_FAULT, pe, f"PE {pe} {reason}", "rank_lost"))
 
+    def building_seconds(self) -> float:
+        """How long the run has been waiting for a compiler."""
+        return time.monotonic() - self._since if self._building and self.phase is Phase.RUNNING else 0.0
+
     def retire(self) -> None:
         self._enter(Phase.RETIRING, Retire)
 

@@ -14,6 +14,8 @@ from typing import Any
 
 Observation = tuple[str, str, str]
 
+SETTINGS = ("variable", "cwd")
+
 _STARTS_A_PROCESS = (
     "subprocess.Popen",
     "os.system",
@@ -26,8 +28,11 @@ _NOT_A_RESULT = ("/proc/", "/sys/", "/dev/null")
 _LOOKED_UP_SEPARATOR = "\0"
 
 
-def still_hold(observations: Iterable[Sequence[str]], environment: Mapping[str, str]) -> bool:
-    return all(_fingerprint(kind, name, environment) == seen for kind, name, seen in observations)
+def first_change(observations: Iterable[Sequence[str]], environment: Mapping[str, str]) -> str | None:
+    """The kind of the first observation that no longer holds. `SETTINGS` come first."""
+    return next(
+        (kind for kind, name, seen in observations if _fingerprint(kind, name, environment) != seen), None
+    )
 
 
 def _fingerprint(kind: str, name: str, environment: Mapping[str, str]) -> str:
@@ -59,7 +64,7 @@ class Observer:
         self.repeatable = True
         self._own_folder = str(own_folder)
         self._environment = dict(os.environ)
-        self._names: dict[str, set[str]] = {kind: set() for kind in ("variable", "probed", "listed", "cwd")}
+        self._names: dict[str, set[str]] = {kind: set() for kind in (*SETTINGS, "probed", "listed")}
         self._read: set[str] = set()
         self._written: set[str] = set()
         self._modules = {"autofuse", "pyautofuse"}

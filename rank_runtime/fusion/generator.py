@@ -6,6 +6,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,11 +14,11 @@ from typing import Any
 
 from devval.compiler.autofuse import child
 from devval.compiler.autofuse.abi import DEVICE, SOURCES, rows_and_columns
-from devval.compiler.autofuse.observations import still_hold
+from devval.compiler.autofuse.observations import SETTINGS, first_change
 from devval.compiler.lowering.emitter import Target
 from devval.compiler.lowering.graph import Graph
 from devval.compiler.lowering.graph_json import graph_from_json
-from devval.compiler.toolchain.cache import KeyPart, cached, program_identity
+from devval.compiler.toolchain.cache import RECORD, KeyPart, cached, program_identity
 from devval.contracts.errors import CaseError, did_you_mean
 from devval.contracts.jsonfile import read_json
 from devval.contracts.paths import inside
@@ -26,7 +27,7 @@ from devval.rank_runtime.fusion.processes import ToolError, python_command, read
 
 # A short --timeout is meant for kernels; Python needs this long to start on a busy machine.
 LEAST_SECONDS = 10
-# Results that differ in something observed, such as a variable that the script reads, are kept side by side.
+# Results that differ in a variable that the script reads, or in its working folder, are kept side by side.
 MAX_ALTERNATIVES = 16
 MAX_GENERATED_BYTES = 64 << 20
 # Read by the interpreter or by native code, where the observer cannot see it.
@@ -136,7 +137,7 @@ def generate(run: CaseRun, script: Path, *, own_generator: bool = False) -> Gene
     rows, columns = rows_and_columns(run.shape)
     profile = profile_argument(run)
     arguments = ["--rows", str(rows), "--cols", str(columns), "--profile", str(profile)]
-    ran = []
+    ran: dict[Path, Generated] = {}
 
     def run_script(folder: Path) -> list[Path]:
         (folder / "out").mkdir()
@@ -156,23 +157,31 @@ def generate(run: CaseRun, script: Path, *, own_generator: bool = False) -> Gene
             seconds=max(run.timeout, LEAST_SECONDS),
             traceback_signal=child.TRACEBACK_SIGNAL,
         )
-        ran.append(folder)
-        return list(map(Path, _read(script, folder, was_cached=False).record["files"]))
+        ran[folder] = _read(script, folder, was_cached=False)
+        return list(map(Path, ran[folder].record["files"]))
 
     key: list[KeyPart] = [script, profile, *arguments, program_identity(sys.executable), sys.prefix]
     key.append(keyed_environment(environment))
-    for alternative in range(MAX_ALTERNATIVES):
+    alternative = 0
+    for _ in range(MAX_ALTERNATIVES):
         folder = cached("codegen", [*key, str(alternative)], run_script)
-        generated = _read(script, folder, was_cached=folder not in ran)
         if folder in ran:
-            return generated
-        if not generated.record["repeatable"]:
-            break
-        if still_hold(generated.record["observations"], environment):
-            return generated
+            return ran[folder]
+        # Another process may be replacing this entry, or the cache may be read-only.
+        with suppress(OSError, ToolError):
+            generated = _read(script, folder, was_cached=True)
+            if not generated.record["repeatable"]:
+                break
+            if (change := first_change(generated.record["observations"], environment)) is None:
+                return generated
+            if change in SETTINGS:
+                alternative += 1
+            else:
+                # Files do not change back as settings do. Without its record, the cache replaces an entry.
+                (folder / RECORD).unlink()
     with tempfile.TemporaryDirectory(prefix="devval-codegen-") as scratch:
         run_script(Path(scratch))
-        return _read(script, Path(scratch), was_cached=False)
+        return ran[Path(scratch)]
 
 
 def _read(script: Path, folder: Path, *, was_cached: bool) -> Generated:

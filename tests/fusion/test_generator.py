@@ -65,6 +65,14 @@ def test_a_result_is_reused_until_a_file_that_bears_on_it_changes(tmp_path, setu
     assert not list(case.rglob("__pycache__"))
 
 
+def test_outdated_results_do_not_crowd_out_the_current_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(generator, "MAX_ALTERNATIVES", 2)
+    case = case_with(tmp_path, "value = len(list(HERE.glob('*.part')))")
+    for count in range(1, 4):
+        (case / f"{count}.part").touch()
+        assert [value_of(case), value_of(case)] == [(str(count), False), (str(count), True)]
+
+
 def test_only_the_variables_that_it_read_matter(tmp_path, monkeypatch):
     case = case_with(tmp_path, "value = os.environ.get('FLAVOUR', 'plain')")
     assert value_of(case) == ("plain", False)

@@ -97,6 +97,8 @@ set_up() (
         echo "run.sh: error: could not set up $venv (on Debian, venv needs the python3-venv package)" >&2
         return 3
     fi
+    # An editable install has no bytecode, and where PYTHONDONTWRITEBYTECODE is set, it would never get any.
+    "$venv/bin/python" -m compileall -qq src/devval/*/ || true
     echo "$wanted" >"$venv/installed"
 )
 

@@ -12,7 +12,7 @@ from devval.contracts.options import Options
 from devval.contracts.plan import Machine
 from devval.contracts.profile import Profile
 from devval.launcher.catalog import builtin_profiles, load_profile, profiles_in
-from devval.rank_runtime.backends import BACKENDS, SPELLINGS, backend_name, load_backend
+from devval.rank_runtime.backends import SPELLINGS, backend_name, load_backend
 
 SURVEY_SECONDS = 120
 _LONG_NAMES = {short: long for long, short in SPELLINGS.items()}
@@ -30,8 +30,8 @@ class Target:
         return self.backend.process_environment()
 
     @property
-    def module(self) -> str:
-        return BACKENDS[self.name][0]
+    def worker_modules(self) -> list[str]:
+        return [type(self.backend).__module__, *self.backend.worker_modules]
 
     @property
     def machine(self) -> Machine | None:

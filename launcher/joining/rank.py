@@ -118,7 +118,7 @@ def _lead(
 
 
 def _supervisor(target: Target) -> Supervisor:
-    return Supervisor(target.environment, [target.module])
+    return Supervisor(target.environment, target.worker_modules)
 
 
 def _leave(error: DevvalError) -> None:

@@ -7,10 +7,11 @@ import os
 import socket
 from collections.abc import Iterator
 
-from devval.contracts.plan import Seat
+from devval.contracts.plan import CaseRun, Seat
 from devval.contracts.wire import UPWARD, Failed, GatherAddress, Output, Stage, Upward
 from devval.launcher.supervision.keeper_client import KeeperClient
 from devval.rank_runtime.position import Position, create_page
+from devval.rank_runtime.programs import module_name
 
 READ_BYTES = 1 << 16
 READS_PER_TURN = 16  # no less than a pipe holds, and little enough that a flood starves no other PE
@@ -27,11 +28,11 @@ class Child:
         self.open_pipes = {self._events, self._output}
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._partial_event = b""
+        terminal = seat.run.gdb == seat.pe
+        request = {"gather": gather.model_dump(), "terminal": terminal, "preload": _slow_imports(seat)}
         theirs = [their_control.detach(), their_events, page, their_output]
         try:
-            self.pid = keeper.fork(
-                {"gather": gather.model_dump(), "terminal": seat.run.gdb == seat.pe}, theirs
-            )
+            self.pid = keeper.fork(request, theirs)
         except BaseException:
             self.close()
             raise
@@ -85,3 +86,12 @@ class Child:
             return Failed(
                 serial=self.seat.serial, pe=self.seat.pe, message=message, error_code="invalid_json"
             )
+
+
+def _slow_imports(seat: Seat) -> list[str]:
+    """What only some runs need. The keeper imports it once, rather than each worker for itself."""
+    run = seat.run
+    if not isinstance(run, CaseRun):
+        return []
+    dtypes = {run.dtype, *(spec.dtype for spec in run.case.inputs + run.case.outputs)}
+    return [module_name(run.variant.kind)] + ["ml_dtypes"] * ("bfloat16" in dtypes)

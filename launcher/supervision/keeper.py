@@ -57,6 +57,10 @@ class Keeper:
                 with contextlib.suppress(OSError):
                     (os.killpg if request["group"] else os.kill)(request["pid"], request["signal"])
             return
+        for module in request["preload"]:
+            with contextlib.suppress(Exception):  # the worker will meet the same error, and report it
+                import_module(module)
+        gc.freeze()  # or a worker's first collection would copy every page
         reply: dict[str, object]
         try:
             tie_to_keeper = die_with_parent()
@@ -74,6 +78,7 @@ class Keeper:
     def _become_worker(self, request: dict[str, Any], descriptors: list[int]) -> NoReturn:
         try:
             os.setsid()
+            gc.enable()
             signal.set_wakeup_fd(-1)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -141,8 +146,6 @@ def main() -> NoReturn:
     gc.disable()
     for module in (*_PRELOADED, *modules):
         import_module(module)
-    gc.freeze()  # or a worker's first collection would copy every page
-    gc.enable()
     Keeper(socket.socket(fileno=int(descriptor))).serve()
     os._exit(0)
 

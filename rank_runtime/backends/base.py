@@ -141,6 +141,8 @@ class Backend(ABC):
     kernel_suffixes: ClassVar[tuple[str, ...]]
     simulated: ClassVar[bool] = False
     spans_hosts: ClassVar[bool] = True
+    # Imported once before the workers are forked, so none may start a thread or touch a device.
+    worker_modules: ClassVar[tuple[str, ...]] = ()
 
     def process_environment(self) -> dict[str, str]:
         """Variables that a rank needs when its process starts, such as `LD_LIBRARY_PATH`.

@@ -27,6 +27,7 @@ class SimBackend(Backend):
     kernel_suffixes = (".cpp", ".asc", ".cc")
     simulated = True
     spans_hosts = False
+    worker_modules = ("devval.simulator.build",)
 
     def seat_environment(self, seat: Seat) -> dict[str, str]:
         settings = Settings(

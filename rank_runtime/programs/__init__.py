@@ -21,5 +21,9 @@ MODULES: dict[VariantKind, str] = {
 }
 
 
+def module_name(kind: VariantKind) -> str:
+    return f"{__name__}.{MODULES[kind]}"
+
+
 def program_module(kind: VariantKind) -> ModuleType:
-    return import_module(f"{__name__}.{MODULES[kind]}")
+    return import_module(module_name(kind))

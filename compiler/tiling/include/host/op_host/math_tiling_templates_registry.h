@@ -1,0 +1,3 @@
+#pragma once
+
+#include "devval_tiling/op_utilities.h"

@@ -141,6 +141,13 @@ def test_integer_ops_wrap_and_divide_as_numpy_does(tmp_path):
     run_elementwise(tmp_path / "case", "int32", ops, inputs)
 
 
+def test_unsigned_values_are_compared_on_the_scalar_unit(tmp_path):
+    inputs = "    return list(random.choice([0, 1, 1 << 31, (1 << 32) - 1], (3, *shape)).astype(np.uint32))"
+    ops = {name: ("uint8", FLOAT_TESTS[name]) for name in ("Eq", "Ne", "Lt", "Le", "Gt", "Ge")}
+    ops |= {name: ("uint32", INTEGER_OPS[name]) for name in ("Sign", "Abs", "FloorDiv", "Minimum")}
+    run_elementwise(tmp_path / "case", "uint32", ops, inputs)
+
+
 def test_rounding_to_integers(tmp_path):
     inputs = "    return list((random.integers(-2000, 2000, (3, *shape)) / 4).astype(np.float16))"
     run_elementwise(

@@ -40,12 +40,12 @@ _SCALAR_EXPRESSIONS = {
     "power": "Power({0}, {1})",
     "shift_left": "fused::ShiftLeft({0}, {1})",
     "shift_right": "fused::ShiftRight({0}, {1})",
-    **{
-        op: f"{{0}} {sign} {{1}}"
-        for op, sign in zip(
-            ("eq", "ne", "lt", "le", "gt", "ge"), ("==", "!=", "<", "<=", ">", ">="), strict=True
-        )
-    },
+    "eq": "{0} == {1}",
+    "ne": "{0} != {1}",
+    "lt": "IsLess({0}, {1})",
+    "le": "!IsLess({1}, {0})",
+    "gt": "IsLess({1}, {0})",
+    "ge": "!IsLess({0}, {1})",
 }
 
 

@@ -329,9 +329,15 @@ __aicore__ inline uint64_t Wrapping(T value) {
     return static_cast<uint64_t>(value);
 }
 
+// A function, since compilers warn where an unsigned value meets a constant at the end of its range.
+template <typename T>
+__aicore__ inline bool IsLess(T a, T b) {
+    return a < b;
+}
+
 template <typename T>
 __aicore__ inline bool IsNegative(T value) {
-    return value < static_cast<T>(1) && value != 0;
+    return IsLess<T>(value, 0);
 }
 
 template <typename T>

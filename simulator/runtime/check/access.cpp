@@ -19,7 +19,7 @@ Access::Access(const Actor& actor, Deed deed, Place* place)
       loop(actor.loop),
       place(place),
       task(actor.task) {
-    if (actor.stale && actor.stale->wait->loop == loop) stale = actor.stale;
+    if (deed != Deed::kWait && actor.stale && actor.stale->wait->loop == loop) stale = actor.stale;
 }
 
 bool Access::is_witnessed(const Clock& clock) const {

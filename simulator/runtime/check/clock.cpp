@@ -5,23 +5,27 @@
 namespace devval_sim {
 namespace {
 
-bool is_ahead(const Lanes& left, const Lanes& right) {
-    bool ahead = false;
-    for (int lane = 0; lane < kLaneCount; ++lane) ahead |= left[lane] > right[lane];
-    return ahead;
+using Packed = uint32_t __attribute__((vector_size(sizeof(Lanes))));
+
+Packed packed(const Lanes& lanes) { return __builtin_bit_cast(Packed, lanes); }
+
+template <typename Mask>
+bool any_of(Mask mask) {
+    return (mask[0] | mask[1] | mask[2] | mask[3]) != 0;
 }
 
+bool is_ahead(const Lanes& left, const Lanes& right) { return any_of(packed(left) > packed(right)); }
+
 void raise_to(Lanes& lanes, const Lanes& other) {
-    for (int lane = 0; lane < kLaneCount; ++lane) lanes[lane] = std::max(lanes[lane], other[lane]);
+    lanes = __builtin_bit_cast(Lanes, packed(lanes) > packed(other) ? packed(lanes) : packed(other));
 }
 
 // Whether `left` knows anything that `right` does not.
 bool is_ahead(const SharedVector<Lanes>& left, const SharedVector<Lanes>& right) {
     if (left.size() > right.size()) return true;
-    for (size_t actor = 0; actor < left.size(); ++actor) {
-        if (is_ahead(left[actor], right[actor])) return true;
-    }
-    return false;
+    auto ahead = Packed{} > Packed{};
+    for (size_t actor = 0; actor < left.size(); ++actor) ahead |= packed(left[actor]) > packed(right[actor]);
+    return any_of(ahead);
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include "check/doubts.h"
 
 #include <deque>
+#include <set>
+#include <tuple>
 
 #include "world/world.h"
 
@@ -10,6 +12,7 @@ namespace {
 constexpr size_t kMaxDoubts = 1 << 16;
 
 auto& doubts = *new std::deque<std::function<void()>>;
+auto& matters = *new std::set<std::tuple<const void*, const void*, const void*>>;
 size_t aged_doubts = 0;
 
 void settle_oldest_doubt() {
@@ -29,12 +32,19 @@ void hold_doubt(std::function<void()> decide) {
     doubts.push_back(std::move(decide));
 }
 
+bool is_new_doubt(const void* place, const void* address, const void* other) {
+    if (matters.size() == kMaxDoubts) matters.clear();
+    return matters.emplace(place, address, other).second;
+}
+
 void age_doubts() {
+    matters.clear();
     while (aged_doubts > 0) settle_oldest_doubt();
     aged_doubts = doubts.size();
 }
 
 void settle_all_doubts() {
+    matters.clear();
     while (!doubts.empty()) settle_oldest_doubt();
 }
 

@@ -9,6 +9,10 @@ namespace devval_sim {
 // `decide` raises the finding or does not. It runs under the world's lock.
 void hold_doubt(std::function<void()> decide);
 
+// Whether no doubt about this matter has arisen since the host last synchronised. A poll would raise
+// thousands.
+bool is_new_doubt(const void* place, const void* address, const void* other);
+
 inline bool is_settling_doubt = false;
 
 // Call when the host has synchronised. A doubt is settled at the second such call after it arose.

@@ -6,7 +6,7 @@
 namespace devval_sim {
 namespace {
 
-constexpr int kMaxStaleWaits = 8;
+constexpr int kMaxStaleWaits = 4;
 
 Element signed_element(uint32_t bytes) {
     return bytes == 1   ? Element::kInt8

@@ -178,7 +178,8 @@ const StaleWait* stale_wait_before(const Access& access, const Access& other) {
         // An acknowledgement is meant to come from the loop before; the news of data is not.
         if (!note->seen_before && (access.writes() || other.loop <= note->signal->loop)) continue;
         if (note->signal->stamp.pe == other.stamp.pe) return note;
-        if (!fallback && note->seen_before && other.stamp.pe != access.stamp.pe) fallback = note;
+        if (!fallback && note->seen_before && !note->is_poll && other.stamp.pe != access.stamp.pe)
+            fallback = note;
     }
     return fallback;
 }

@@ -14,7 +14,7 @@ namespace {
 // Copies move whole blocks, so less garbage than a block beside real data is the rule.
 constexpr uint64_t kGarbageBytes = 32;
 // A loop that makes other progress never spins; it is taken for a poll after this many old values.
-constexpr uint32_t kMaxTimesHidden = 2048;
+constexpr uint32_t kMaxTimesHidden = 65536;
 constexpr int kConflictsToJoin = 64;
 
 bool is_ordered(const Access& earlier, const Span& span, const Clock& clock) {
@@ -27,6 +27,7 @@ bool is_same_operation(const Access& left, const Access& right) {
 
 // The race stands unless the bytes turn out to be a flag.
 void suspect_race(const Ref<Access>& earlier, const Ref<Access>& later, const Bytes& bytes) {
+    if (!is_new_doubt(later->place, bytes.address(), earlier.get())) return;
     hold_doubt([earlier, later, bytes] {
         const Access& read = earlier->writes() ? *later : *earlier;
         if (!read.place->polls && !bytes.allocation->is_flag(bytes.offset))
@@ -41,6 +42,7 @@ void check_flushed(const Ref<Access>& store, const Ref<Access>& access, const By
 }
 
 void doubt_uninitialised(const Ref<Access>& read, const Bytes& garbage, bool wholly) {
+    if (!is_new_doubt(read->place, garbage.address(), nullptr)) return;
     hold_doubt([read, garbage, wholly] {
         if (read->place->has_raced) return;
         const bool polled = read->place->polls || garbage.allocation->is_flag(garbage.offset);

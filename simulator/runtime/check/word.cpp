@@ -8,7 +8,7 @@ constexpr size_t kMaxFlagEntries = 1024;
 constexpr size_t kMaxOtherEntries = 32;
 // Entries are kept for a second waiter that lags this far behind the first, or for this many loops.
 constexpr size_t kEntriesBehind = 16;
-constexpr int64_t kLoopsBehind = 3;
+constexpr int64_t kLoopsBehind = 2;
 
 }  // namespace
 
@@ -22,6 +22,13 @@ size_t Word::count_until_met(const Expectation& expectation, const Clock& clock)
 }
 
 void Word::append(uint64_t value, const Ref<Access>& write, bool is_flag) {
+    // A longer copy that nobody polls is almost surely data, whose history would only keep clocks alive.
+    if (!is_flag && !write->small && write->deed != Deed::kAtomic && !entries.empty() &&
+        entries.back().write->task != write->task) {
+        oldest_value = entries.back().value;
+        oldest_is_known = initialised = true;
+        entries.clear();
+    }
     // Of a run of writes of one value, a wait needs the first, and a finding the last.
     const size_t count = entries.size();
     if (count >= 2 && entries[count - 1].value == value && entries[count - 2].value == value &&

@@ -5,9 +5,14 @@
 namespace devval_sim {
 namespace {
 
-// Rereading a known flag is a spin at once. Other bytes must be reread more often than a computation would.
+// Rereading a known flag is a spin at once. Other bytes become a flag, and stop racing, only when they have
+// been reread more often than a computation would; less proof is needed where code has polled before.
 constexpr uint32_t kRepeatsOfFlag = 2;
-constexpr uint32_t kRepeatsOfOthers = 32;
+constexpr uint32_t kRepeatsAtKnownPoll = 32;
+constexpr uint32_t kRepeatsOfOthers = 8192;
+// A loop over many words gets there sooner.
+constexpr uint32_t kRepeatsOfOneInMany = 512;
+constexpr uint64_t kRepeatsOfMany = 65536;
 // A poll by copy takes about this many times as long as one by load.
 constexpr uint64_t kCopyCost = 16;
 
@@ -37,24 +42,29 @@ void Polls::note(const Range& range, const Origin& origin, const Bytes& bytes, b
     if (entry->streak != streak_) *entry = {entry->watch, origin, streak_, 0, entry->slot};
     if (++entry->repeats < kRepeatsOfFlag) return;
 
-    if (bytes.allocation && entry->repeats <= kRepeatsOfOthers && bytes.offset >= 0 &&
+    ++streak_repeats_;
+    if (!entry->is_flag && bytes.allocation && bytes.offset >= 0 &&
         !bytes.allocation->is_flag(bytes.offset)) {
-        if (entry->repeats < kRepeatsOfOthers) return;
+        Place* place = place_of(origin);
+        const uint32_t needed = place->polls                        ? kRepeatsAtKnownPoll
+                                : streak_repeats_ >= kRepeatsOfMany ? kRepeatsOfOneInMany
+                                                                    : kRepeatsOfOthers;
+        if (entry->repeats < needed) return;
         mark_as_flag(bytes);
-        place_of(origin)->polls = true;
+        place->polls = true;
         // The read that follows is the first to get the word's true value.
         return begin_streak();
     }
-    entry->is_learnt = !is_copy;
-    last_learnt_ = entry - entries_.data();
+    entry->is_flag = true;
+    last_flag_ = entry - entries_.data();
     spend(is_copy ? kCopyCost : 1);
 }
 
 bool Polls::note_repeat(const Range& range, const Origin& origin) {
-    if (last_learnt_ >= entries_.size()) return false;
-    const Entry& entry = entries_[last_learnt_];
-    const bool is_repeat = entry.is_learnt && entry.streak == streak_ &&
-                           entry.watch.address == range.address && entry.watch.bytes == range.bytes &&
+    if (last_flag_ >= entries_.size()) return false;
+    const Entry& entry = entries_[last_flag_];
+    const bool is_repeat = entry.is_flag && entry.streak == streak_ && entry.watch.address == range.address &&
+                           entry.watch.bytes == range.bytes &&
                            entry.origin.return_address == origin.return_address && !entry.watch.changed();
     if (is_repeat) spend(1);
     return is_repeat;
@@ -67,7 +77,7 @@ void Polls::spend(uint64_t cost) {
 
 void Polls::begin_streak() {
     ++streak_;
-    allowance_ = 0;
+    streak_repeats_ = allowance_ = 0;
     spinning_ = false;
 }
 

@@ -16,8 +16,7 @@ class Polls {
         uint64_t streak;
         uint32_t repeats;
         uint16_t slot;
-        bool is_learnt =
-            false;  // The checker has seen this read of a flag, and would learn nothing from another.
+        bool is_flag = false;
     };
 
     // Call before each short read of GM. `bytes` has no allocation in an unchecked run.
@@ -47,8 +46,9 @@ class Polls {
     std::vector<Entry> entries_;
     // An index into `entries_` counts only if that entry points back, so the table never needs clearing.
     std::vector<uint16_t> slots_;
-    size_t last_learnt_ = 0;
+    size_t last_flag_ = 0;
     uint64_t streak_ = 0;
+    uint64_t streak_repeats_ = 0;
     uint64_t allowance_ = 0;
     bool spinning_ = false;
 };

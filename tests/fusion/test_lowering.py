@@ -121,6 +121,14 @@ def test_a_graph_with_no_one_meaning_is_refused(build, cause):
         Autofuser().schedule(graph.graph)
 
 
+@pytest.mark.parametrize(("ub_bytes", "layout"), [(192 * 1024, "columns"), (20 * 1024, "elements")])
+def test_a_transposed_load_moves_single_elements_where_no_square_tile_fits(ub_bytes, layout):
+    graph = Builder("g", 100, 200)
+    graph.store(graph.apply("Transpose", graph.load("float32"), axes=[1, 0]))
+    (kernel,) = trace(translate(graph.graph), Target("2201", 40, ub_bytes)).kernels
+    assert [item.layout for item in kernel.instructions if item.kind == "copy_in"] == [layout]
+
+
 def test_a_ub_too_small_for_any_tile_is_refused():
     with pytest.raises(LoweringError, match="UB of 9000 bytes"):
         pipeline.lower(softmax(8, 100), Target("2201", 40, 9000))

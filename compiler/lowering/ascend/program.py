@@ -80,6 +80,7 @@ class Kernel:
     """A task is one tile's share of the parallel axes; core `c` of `n` takes tasks `c`, `c + n` and so on.
 
     `resident` means that a tile holds whole rows of the reduced axis, so that nothing is loaded twice.
+    With `stages_columns`, a transposed load moves whole columns, which takes a tile of at least 32 by 32.
     `addresses` are in bits for each element, as sizes are.
     """
 
@@ -89,6 +90,7 @@ class Kernel:
     column: Axis | None
     resident: bool
     blocks: tuple[Block, ...]
+    stages_columns: bool = True
     addresses: Mapping[Tile, int] = field(default_factory=dict)
 
     @property

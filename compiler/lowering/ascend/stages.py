@@ -1,7 +1,7 @@
 """The named passes from a tensor graph to kernels that are ready to be written out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from devval.compiler.lowering.ascend.buffers import allocate_buffers, footprint
 from devval.compiler.lowering.ascend.legalize import legalize_types
@@ -57,9 +57,9 @@ def run_stages(graph: Graph, target: Target) -> Stages:
 
 
 def _expanded(position: int, nest: Nest, target: Target) -> Kernel:
-    """Whole rows stay in UB where they fit; otherwise they are swept in chunks."""
-    for resident in (True, False):
-        kernel = expand_nest(position, nest, resident=resident)
+    """Whole rows stay in UB where they fit; otherwise they are swept in ever smaller tiles."""
+    for resident, stages_columns in ((True, True), (False, True), (False, False)):
+        kernel = replace(expand_nest(position, nest, resident=resident), stages_columns=stages_columns)
         moved = insert_copies(kernel)
         if size_tiles(moved, target).fits(target):
             return kernel

@@ -65,7 +65,7 @@ def _layout(node: Node, kernel: Kernel) -> Layout:
         return "elements"
     if step == ZERO:
         return "firsts"
-    return "columns" if node.stride(kernel.row) == ONE else "elements"
+    return "columns" if kernel.stages_columns and node.stride(kernel.row) == ONE else "elements"
 
 
 def _tile_axes(nest: Nest) -> tuple[Axis | None, Axis | None]:

@@ -79,6 +79,12 @@ def test_a_pe_that_exits_quietly_is_blamed(scenarios):
     assert "has exited" in deadlock.message
 
 
+@pytest.mark.parametrize("pe", [0, 2])
+def test_a_pe_that_ends_before_acl_init_is_blamed(scenarios, pe):
+    deadlock = scenarios.run("ring", 3, env={"SCENARIO_ABSENT_PE": str(pe)}).only("deadlock")
+    assert deadlock.culprit == pe
+
+
 @MODES
 def test_each_pe_says_where_it_stands(scenarios, checked):
     def standing(pe):

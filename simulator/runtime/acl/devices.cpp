@@ -191,7 +191,8 @@ aclError aclrtGetLastError(aclrtLastErrLevel) { return std::exchange(last_error(
 
 const char* aclGetRecentErrMsg() {
     static thread_local std::string message;
-    message = std::exchange(last_error().message, "");
+    message = last_error().message;
+    last_error().message[0] = '\0';
     return message.empty() ? nullptr : message.c_str();
 }
 

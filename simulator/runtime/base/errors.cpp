@@ -1,6 +1,7 @@
 #include "base/errors.h"
 
-#include "base/system.h"
+#include <cstdarg>
+#include <cstdio>
 
 namespace devval_sim {
 
@@ -12,7 +13,8 @@ LastError& last_error() {
 int fail(int status, const char* format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    last_error() = {status, text_of(format, arguments)};
+    last_error().status = status;
+    vsnprintf(last_error().message, sizeof(LastError::message), format, arguments);
     va_end(arguments);
     return status;
 }

@@ -23,6 +23,7 @@ namespace {
 
 // A job's supervisor sees a PE that never starts, and ends the job long before this.
 constexpr int64_t kMeetingPatience = 3600 * kSecond;
+constexpr int64_t kLastMeetingPatience = 5 * kSecond;
 // Work that the program never waited for gets this long at the end.
 constexpr int64_t kLastWorkPatience = 5 * kSecond;
 
@@ -37,6 +38,9 @@ struct Session {
 
 Session* session = nullptr;
 uint32_t world_count = 0;
+bool has_ever_started = false;
+// The process that was started as a PE of a job; 0 if this one was not.
+pid_t started_as_pe = 0;
 
 auto& process_lock = *new std::timed_mutex;
 std::atomic<int> process_lock_waiters{0};
@@ -96,11 +100,40 @@ void leave_world(bool exited) {
     session->watcher.reset();
 }
 
+void on_process_exit(int status, void*);
+
+int start_session(int64_t patience) {
+    // Handlers run in reverse, so this one comes while the program's static objects are still there.
+    if (!std::exchange(has_ever_started, true)) on_exit(on_process_exit, nullptr);
+
+    load_settings();
+    install_signal_handlers();
+    is_meeting = true;
+    std::unique_ptr<Segment> segment =
+        settings.n_pes == 1 ? Segment::create_private()
+                            : Segment::meet(settings.job, settings.pe, settings.n_pes, now() + patience);
+    is_meeting = false;
+    if (!segment) return ACL_ERROR_INTERNAL_ERROR;
+    chip_is_fixed = true;
+    session = new Session;
+    enter_world(std::move(segment), settings.pe);
+    device = new Device;
+    device->is_recording = !settings.tasks_file.empty();
+    session->watcher = std::make_unique<Watcher>();
+    return 0;
+}
+
 void on_process_exit(int status, void*) {
+    // The other PEs wait in aclInit even for one that never calls it, and must learn that it has gone.
+    if (!has_ever_started && status == 0 && started_as_pe == getpid()) {
+        const SessionLock lock;
+        start_session(kLastMeetingPatience);
+    }
     // A forked child has a copy of the session, but no part in the job.
     if (!session || session->process != getpid() || SessionLock::is_held() ||
         !SessionLock::try_acquire(kSecond))
         return;
+    if (my_state().presence == Presence::kLeft) return SessionLock::release();
     if (status == 0) {
         finish_last_work({"the program's end", {}, nullptr});
     } else if (world->n_pes > 1) {
@@ -112,22 +145,10 @@ void on_process_exit(int status, void*) {
     SessionLock::release();
 }
 
-int start_session() {
-    [[maybe_unused]] static const int registered = on_exit(on_process_exit, nullptr);
-    load_settings();
-    install_signal_handlers();
-    std::unique_ptr<Segment> segment =
-        settings.n_pes == 1
-            ? Segment::create_private()
-            : Segment::meet(settings.job, settings.pe, settings.n_pes, now() + kMeetingPatience);
-    if (!segment) return ACL_ERROR_INTERNAL_ERROR;
-    chip_is_fixed = true;
-    session = new Session;
-    enter_world(std::move(segment), settings.pe);
-    device = new Device;
-    device->is_recording = !settings.tasks_file.empty();
-    session->watcher = std::make_unique<Watcher>();
-    return 0;
+__attribute__((constructor)) void prepare_for_exit() {
+    const char* n_pes = getenv("DEVVAL_SIM_N_PES");
+    if (n_pes && atoi(n_pes) > 1) started_as_pe = getpid();
+    on_exit(on_process_exit, nullptr);
 }
 
 }  // namespace
@@ -173,7 +194,7 @@ HostCall::HostCall(const Origin& origin) : origin(origin) {
     static thread_local const CallingThread counted;
     if (running_core) die("%s works only on the host, but a kernel called it", origin.what);
     ++host_call_count;
-    if (!session) status = start_session();
+    if (!session) status = start_session(kMeetingPatience);
     if (session && settings.checked) my_state().has_other_threads = calling_threads > 1;
 }
 

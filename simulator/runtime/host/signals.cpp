@@ -19,9 +19,13 @@ struct sigaction previous_actions[NSIG];
 void on_standing_request(int) {
     const int error = errno;
     if (!Watcher::ask_for_standing() && settings.events_fd >= 0) {
-        write_whole(settings.events_fd,
-                    "{\"event\":\"standing\",\"waiting\":false,\"text\":\"the host runs its own code, after "
-                    "aclFinalize\",\"awaits\":[]}\n");
+        write_whole(
+            settings.events_fd,
+            is_meeting
+                ? R"({"event":"standing","waiting":true,"text":"aclInit waits for the other PEs","awaits":[]})"
+                  "\n"
+                : R"({"event":"standing","waiting":false,"text":"the host runs its own code","awaits":[]})"
+                  "\n");
     }
     errno = error;
 }

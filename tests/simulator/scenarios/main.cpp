@@ -81,6 +81,8 @@ int main(int argc, char** argv) {
     REQUIRE_EQUAL(argc, 7);
     Job job{atoi(argv[2]), atoi(argv[3]), strcmp(argv[4], "faulty") == 0, atoi(argv[5]), nullptr};
     ip_port = argv[6];
+    const char* absent_pe = getenv("SCENARIO_ABSENT_PE");
+    if (absent_pe && atoi(absent_pe) == job.pe) return 0;
     const Scenario* scenario = scenarios;
     while (scenario->name && strcmp(scenario->name, argv[1]) != 0) ++scenario;
     REQUIRE_EQUAL(scenario->name != nullptr, true);

@@ -25,6 +25,23 @@ ITEM_BYTES = {
     "uint64": 8,
 }
 
+# CANN's numbers for them, in both `aclDataType` and `ge::DataType`.
+DTYPE_CODES = {
+    "float32": 0,
+    "float16": 1,
+    "int8": 2,
+    "int32": 3,
+    "uint8": 4,
+    "int16": 6,
+    "uint16": 7,
+    "uint32": 8,
+    "int64": 9,
+    "uint64": 10,
+    "float64": 11,
+    "bool": 12,
+    "bfloat16": 27,
+}
+
 # The spellings of C, AscendC and the vendor's scripts, accepted on the command line.
 ALIASES = {
     "int": "int32",

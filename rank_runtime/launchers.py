@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from devval.contracts.errors import BuildError, did_you_mean
-from devval.contracts.kernels import Declaration, KernelLibrary, Parameter
+from devval.contracts.kernels import Declaration, KernelLibrary
 from devval.rank_runtime.backends.base import Device
 from devval.rank_runtime.tensors import Tensor
 

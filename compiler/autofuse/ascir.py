@@ -2,12 +2,13 @@
 
 from types import SimpleNamespace
 
-from devval.compiler.autofuse.catalog import DTYPE_CODES, OPS, UNDEFINED
+from devval.compiler.autofuse.catalog import OPS, UNDEFINED
 from devval.compiler.autofuse.fuser import set_platform
 from devval.compiler.autofuse.hint_graph import Axis, HintGraph, Operator
 from devval.compiler.autofuse.hint_graph import Output as OpsOperatorOutput
 from devval.compiler.autofuse.size_expr import Max, Min, Mod, SizeExpr
 from devval.compiler.lowering.graph import LoweringError
+from devval.contracts.dtypes import DTYPE_CODES
 from devval.contracts.errors import did_you_mean
 
 __all__ = [

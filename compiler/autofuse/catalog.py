@@ -6,22 +6,6 @@ from functools import partial
 
 from devval.compiler.lowering.graph import FLOATS, Node, apply, cast, select
 
-# The numbers are those of CANN's `ge::DataType`.
-DTYPE_CODES = {
-    "float32": 0,
-    "float16": 1,
-    "int8": 2,
-    "int32": 3,
-    "uint8": 4,
-    "int16": 6,
-    "uint16": 7,
-    "uint32": 8,
-    "int64": 9,
-    "uint64": 10,
-    "float64": 11,
-    "bool": 12,
-    "bfloat16": 27,
-}
 UNDEFINED = 28
 
 

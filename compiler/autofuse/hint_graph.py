@@ -7,11 +7,12 @@ from graphlib import CycleError, TopologicalSorter
 from types import SimpleNamespace
 from typing import Any, ClassVar
 
-from devval.compiler.autofuse.catalog import DTYPE_CODES, OPS, UNDEFINED
+from devval.compiler.autofuse.catalog import OPS, UNDEFINED
 from devval.compiler.autofuse.size_expr import SizeExpr
 from devval.compiler.lowering.abi_source import identifier
 from devval.compiler.lowering.graph import LoweringError
 from devval.compiler.lowering.sizes import Size
+from devval.contracts.dtypes import DTYPE_CODES
 from devval.contracts.errors import did_you_mean
 
 MAX_NODES = 10_000

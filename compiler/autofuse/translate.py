@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from devval.compiler.autofuse import hint_graph
-from devval.compiler.autofuse.catalog import DTYPE_CODES, OPS, REDUCTIONS, UNDEFINED
+from devval.compiler.autofuse.catalog import OPS, REDUCTIONS, UNDEFINED
 from devval.compiler.autofuse.hint_graph import HintGraph, Operator
 from devval.compiler.autofuse.size_expr import as_size
 from devval.compiler.lowering.graph import (
@@ -24,7 +24,7 @@ from devval.compiler.lowering.graph import (
     reduce,
 )
 from devval.compiler.lowering.sizes import ONE, ZERO, Size, product
-from devval.contracts.dtypes import ITEM_BYTES
+from devval.contracts.dtypes import DTYPE_CODES, ITEM_BYTES
 
 _DTYPE_NAMES = {code: name for name, code in DTYPE_CODES.items()}
 

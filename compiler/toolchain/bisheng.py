@@ -10,6 +10,7 @@ from pathlib import Path
 from devval.compiler.toolchain.cache import cached, program_identity
 from devval.compiler.toolchain.declarations import dump_declarations, load_declarations, parse_declarations
 from devval.compiler.toolchain.inputs import read_depfile
+from devval.compiler.toolchain.running import capture
 from devval.contracts.errors import BuildError, CapabilityError
 from devval.contracts.kernels import BuildRequest, Declaration, KernelLibrary
 
@@ -178,7 +179,7 @@ class Bisheng:
         return launchers
 
     def _run(self, arguments: Sequence[str | Path]) -> None:
-        result = _capture([self.compiler, *arguments])
+        result = capture([self.compiler, *arguments])
         if result.returncode:
             lines = result.stdout.strip().splitlines()
             if self.shmem is None and "shmem" in result.stdout:
@@ -190,21 +191,8 @@ class Bisheng:
 
 def compiler_date(compiler: Path) -> str:
     """The date that `bisheng -v` prints, as YYYY-MM-DD. With none it is empty, which counts as old."""
-    match = re.search(r"\d{4}-\d\d-\d\d", _capture([compiler, "-v"]).stdout)
+    match = re.search(r"\d{4}-\d\d-\d\d", capture([compiler, "-v"]).stdout)
     return match[0] if match else ""
-
-
-def _capture(command: Sequence[str | Path]) -> subprocess.CompletedProcess[str]:
-    try:
-        return subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            errors="replace",
-        )
-    except OSError as error:
-        raise CapabilityError(f"cannot run {command[0]}: {error.strerror}") from error
 
 
 def _with_own_headers(source: Path, include: Sequence[Path], seen: set[Path]) -> str:

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from devval.compiler.toolchain.cache import cached, program_identity
 from devval.compiler.toolchain.declarations import dump_declarations, load_declarations, parse_declarations
 from devval.compiler.toolchain.inputs import read_depfile
+from devval.compiler.toolchain.running import capture
 from devval.contracts.errors import BuildError, CapabilityError
 from devval.contracts.kernels import BuildRequest, Declaration, KernelLibrary
 
@@ -83,7 +83,7 @@ class Nvcc:
         self._run([f"-arch={self.arch}", "-cudart=shared", *runtime, *arguments, "-o", product])
 
     def _run(self, arguments: Sequence[str | Path]) -> None:
-        result = _start([self.program, *arguments])
+        result = capture([self.program, *arguments])
         if result.returncode != 0:
             lines = result.stdout.strip().splitlines() or [f"nvcc ended with status {result.returncode}"]
             if len(lines) > MAX_DIAGNOSTIC_LINES:
@@ -107,25 +107,11 @@ def find_nvcc() -> Path:
 
 def library_folders(program: Path) -> list[Path]:
     """Where this nvcc's toolkit keeps its libraries. It is asked, since `program` may be a wrapper script."""
-    settings = _start([program, "-dryrun", "-E", "-x", "cu", os.devnull]).stdout.splitlines()
+    settings = capture([program, "-dryrun", "-E", "-x", "cu", os.devnull]).stdout.splitlines()
     tops = [Path(line.partition("=")[2].strip()) for line in settings if line.startswith("#$ TOP=")]
     patterns = ("lib64", "lib", "targets/*/lib", "extras/CUPTI/lib64")
     found = (folder.resolve() for top in tops for pattern in patterns for folder in sorted(top.glob(pattern)))
     return list(dict.fromkeys(found))
-
-
-def _start(command: Sequence[str | Path]) -> "subprocess.CompletedProcess[str]":
-    try:
-        return subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            errors="replace",
-            check=False,
-        )
-    except OSError as error:
-        raise CapabilityError(f"cannot start {command[0]}: {error.strerror}") from error
 
 
 def _one_word(definition: str) -> str:

@@ -98,6 +98,10 @@ class Ledger:
             report.support_decisions["performance"] = Decision(result="failed", reason=str(error))
             if report.passed:
                 self._set_verdict(cause_of(known, stage="profiler"))
+        else:
+            timing = report.performance.get("actual", {})
+            if report.passed and timing.get("profiler_requested") and not timing.get("profiler_collected"):
+                report.support_decisions["performance"] = Decision(result="skipped", reason="no profiler")
 
     def _enter_finding(self, found: Found) -> None:
         finding, known = found.finding, self._findings.get(found.id)

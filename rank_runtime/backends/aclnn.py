@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from devval.contracts.dtypes import DTYPE_CODES
 from devval.contracts.errors import CapabilityError, CaseError, did_you_mean
 from devval.rank_runtime.backends.acl.abi import Handle, NewHandle, Signature
 from devval.rank_runtime.backends.acl.device import AclDevice
@@ -15,21 +16,6 @@ from devval.rank_runtime.backends.base import Device
 from devval.rank_runtime.tensors import Tensor
 
 FORMAT_ND = 2
-DATA_TYPES = {
-    "float32": 0,
-    "float16": 1,
-    "int8": 2,
-    "int32": 3,
-    "uint8": 4,
-    "int16": 6,
-    "uint16": 7,
-    "uint32": 8,
-    "int64": 9,
-    "uint64": 10,
-    "float64": 11,
-    "bool": 12,
-    "bfloat16": 27,
-}
 
 
 @dataclass(frozen=True)
@@ -187,7 +173,7 @@ class _Call:
         rank = len(tensor.shape)
         shape = (ctypes.c_int64 * rank)(*tensor.shape) if rank else None
         data_type = (
-            DATA_TYPES["bool"] if truth and tensor.dtype.itemsize == 1 else self._data_type(tensor.dtype)
+            DTYPE_CODES["bool"] if truth and tensor.dtype.itemsize == 1 else self._data_type(tensor.dtype)
         )
         handle: int | None = self._acl.value(
             "aclCreateTensor", shape, rank, data_type, None, 0, FORMAT_ND, shape, rank, tensor.address
@@ -213,6 +199,6 @@ class _Call:
         return self._scalars[key]
 
     def _data_type(self, dtype: np.dtype[Any]) -> int:
-        if dtype.name not in DATA_TYPES:
+        if dtype.name not in DTYPE_CODES:
             raise CaseError(f"{self._function}: aclnn has no dtype {dtype}", error_code="aclnn_tensor_dtype")
-        return DATA_TYPES[dtype.name]
+        return DTYPE_CODES[dtype.name]

@@ -6,11 +6,11 @@ import secrets
 import numpy as np
 import pytest
 
-from devval.contracts.dtypes import numpy_dtype
+from devval.contracts.dtypes import DTYPE_CODES, numpy_dtype
 from devval.contracts.errors import DevvalError
 from devval.contracts.plan import ProgramRun, Seat
 from devval.launcher.catalog import load_profile
-from devval.rank_runtime.backends.aclnn import DATA_TYPES, FORMAT_ND, OPERATORS, prepare_aclnn
+from devval.rank_runtime.backends.aclnn import FORMAT_ND, OPERATORS, prepare_aclnn
 from devval.rank_runtime.backends.sim import SimBackend
 from devval.rank_runtime.memory import Memory
 from support.cli import devval, write_case
@@ -189,7 +189,7 @@ def test_a_strided_view_needs_a_workspace_and_an_executor_serves_once(device, me
         arguments = (
             dimensions[0],
             2,
-            DATA_TYPES["int32"],
+            DTYPE_CODES["int32"],
             dimensions[1],
             offset,
             FORMAT_ND,

@@ -33,6 +33,17 @@ FLAWS = {
     "team_barriers": "fault",
 }
 
+# A hand-written poll acquires whatever write it happens to read. A skewed schedule can show it a later
+# acknowledgement than it needs, and so order a frozen round by luck; only the plain one must find that.
+HAND_POLLED = ("poll_by_load", "poll_by_get", "copy_and_poll", "plain_pointers")
+
+TRIALS = [
+    (style, flaw, seed)
+    for style, flaws in FLAWS.items()
+    for flaw in flaws.split()
+    for seed in range(1 if style in HAND_POLLED and flaw == "frozen_round" else 3)
+]
+
 PUT_OF = {"counted_quarters": "quarter_put", "rdma_put": "rdma_put"}
 
 
@@ -41,10 +52,7 @@ def test_style_is_clean(style: str):
     expect_silence(style)
 
 
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize(
-    ("style", "flaw"), [(style, flaw) for style in FLAWS for flaw in FLAWS[style].split()]
-)
+@pytest.mark.parametrize(("style", "flaw", "seed"), TRIALS)
 def test_flaw_is_found_between_put_and_get(style: str, flaw: str, seed: int):
     # Only a replay has a loop, whose signal the next one can find stale.
     kind = "stale_signal" if flaw == "frozen_round" and style in FLAG_STYLES else "data_race"

@@ -65,7 +65,7 @@ _ARCH_MACROS = {
 def runtime_library() -> Path:
     """The shared library with the vendor's C ABI and the simulated device."""
     compiler = Gxx.find(HOME)
-    flags = [*_RUNTIME_FLAGS, *_strictness(), *([*_sanitizers(), "-g1"] if _sanitizers() else [])]
+    flags = [*_RUNTIME_FLAGS, *_strictness(), *([*_sanitizers(), "-g1", "-O0"] if _sanitizers() else [])]
     sources = _runtime_sources()
     search = (HOME / "runtime", INCLUDE)
 

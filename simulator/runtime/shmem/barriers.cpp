@@ -258,3 +258,10 @@ void aclshmemx_handle_wait(aclshmem_handle_t handle, aclrtStream stream) {
         pass_roce_barrier(core, handle.team_id, true, origin);
     });
 }
+
+extern "C" DEVVAL_SIM_API int32_t aclshmemi_control_barrier_all() {
+    DEVVAL_SIM_HOST_CALL(call);
+    if (call.status != 0 || !library)
+        return complain(call.origin, ACLSHMEM_NOT_INITED, "SHMEM is not initialised");
+    return meet_hosts(call, "a barrier of the hosts") == 0 ? ACLSHMEM_SUCCESS : ACLSHMEM_INNER_ERROR;
+}

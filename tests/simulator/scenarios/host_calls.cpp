@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "scenario.h"
+#include "shmemi_host_common.h"
 
 namespace {
 
@@ -202,7 +203,7 @@ SCENARIO(host_transfers) {
     aclshmemx_getmem_on_stream(output, staging, 4 * kCount, job.pe, job.stream);
     job.sync();
     job.expect(output, kCount, job.previous());
-    aclshmem_barrier_all();
+    REQUIRE_OK(aclshmemi_control_barrier_all());
 
     aclshmem_int32_iput(staging, input, 2, 1, kCount / 2, job.previous());
     aclshmem_int32_p(flags + kLine + 1, 5, job.previous());

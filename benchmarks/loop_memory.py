@@ -21,7 +21,10 @@ def peak_mib(pid: int) -> float:
 def peaks(loops: int) -> tuple[float, float]:
     command = [DEVVAL, "run", "aclgraph_allgather", "--pes", "2", "--shape", "64", "--no-check", "--quiet"]
     gather = worker = 0.0
-    with tempfile.TemporaryDirectory() as folder, psutil.Popen([*command, f"--loops={loops}"], cwd=folder) as job:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        psutil.Popen([*command, f"--loops={loops}"], cwd=folder) as job,
+    ):
         while job.poll() is None:
             with contextlib.suppress(psutil.Error, OSError, KeyError):
                 gather = max(gather, peak_mib(job.pid))

@@ -15,7 +15,10 @@ MPIRUN = [BIN / "mpirun", "-n", "8"]
 # Each command with its target, as a multiple of the plain script's time.
 COMMANDS = {
     PLAIN: ([*MPIRUN, sys.executable, Path(__file__).resolve().with_name("plain_allgather.py")], None),
-    "starting 8 MPI ranks": ([*MPIRUN, sys.executable, "-c", "import numpy, zmq, pydantic, mpi4py.MPI"], None),
+    "starting 8 MPI ranks": (
+        [*MPIRUN, sys.executable, "-c", "import numpy, zmq, pydantic, mpi4py.MPI"],
+        None,
+    ),
     "devval --no-check": ([*DEVVAL, "--no-check"], 0.75),
     "devval, checked": (DEVVAL, 1.0),
     "devval-rank, checked": ([*MPIRUN, BIN / "devval-rank", "--backend", "sim"], None),

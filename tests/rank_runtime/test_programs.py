@@ -25,7 +25,9 @@ LAUNCHERS = """
         poke_kernel<<<1, nullptr, stream>>>(target, index);
     }
 
-    extern "C" double mix(float half_of, uint8_t small, int64_t large) { return half_of / 2.0 + small + large; }
+    extern "C" double mix(float half_of, uint8_t small, int64_t large) {
+        return half_of / 2.0 + small + large;
+    }
     """
 
 

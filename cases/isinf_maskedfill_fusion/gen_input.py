@@ -20,4 +20,4 @@ def generate_inputs(shape: tuple[int, ...], attrs: dict[str, Any] | None = None)
     # Unlike any x, so that taking the wrong one of the two always shows.
     values = random.uniform(8, 1000, 1 if attrs and attrs.get("one_value") else 256).astype(np.float16)
     picks = np.frombuffer(random.bytes(3 * count), np.uint8).reshape(3, *shape)
-    return [np.resize(table, 256)[pick] for table, pick in zip((choices, masks, values), picks, strict=True)]
+    return [choices[picks[0]], masks[picks[1]], np.resize(values, 256)[picks[2]]]

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,8 @@ class Oracle:
         self._generated: dict[int, list[Array]] = {}
         self._generated_loop = -1
         self._goldens: list[Array] | None = None
-        self._returns_sequence = False
+        self._arguments: list[Array | list[Array]] | None = None
+        self._returns_sequence = self._reference_writes = False
 
     @property
     def has_check(self) -> bool:
@@ -58,8 +60,7 @@ class Oracle:
     def goldens(self, loop: int) -> list[Array]:
         """This PE's expected outputs; the same list again while nothing depends on the loop."""
         if self._goldens is None or self.fresh_goldens:
-            by_input = zip(*self._everyone(loop).values(), strict=True)
-            result = self._reference(*map(self._for_reference, by_input), **self._keywords(self._pe, loop))
+            result = self._call_reference(loop)
             self._returns_sequence = isinstance(result, list | tuple)
             arrays, specs = result if self._returns_sequence else [result], self._run.case.outputs
             if len(arrays) != len(specs):
@@ -86,7 +87,7 @@ class Oracle:
         if loop != self._generated_loop:
             shared = None if "pe" in self._generate.keywords else self._generate_for(self._pe, loop)
             self._generated = {pe: shared or self._generate_for(pe, loop) for pe in self._pes}
-            self._generated_loop = loop
+            self._generated_loop, self._arguments = loop, None
         return self._generated
 
     def _generate_for(self, pe: int, loop: int) -> list[Array]:
@@ -106,13 +107,27 @@ class Oracle:
                 raise CaseError(f"input {index} has shape {shapes}; a captured graph cannot follow that")
         return arrays
 
-    def _for_reference(self, by_pe: tuple[Array, ...]) -> Array | list[Array]:
-        """Always a copy, since a reference may work in place."""
+    def _call_reference(self, loop: int) -> Any:
+        """It gets read-only views. One that works in place trips over them once, and then gets copies."""
+        everyone, keywords = self._everyone(loop), self._keywords(self._pe, loop)
+        if self._arguments is None:
+            self._arguments = [self._gather(index, everyone) for index in range(len(self._run.case.inputs))]
+        if not self._reference_writes:
+            with suppress(ValueError):
+                return self._reference(*map(_read_only, self._arguments), **keywords)
+            self._reference_writes = True
+        return self._reference(*copy.deepcopy(self._arguments), **keywords)
+
+    def _gather(self, index: int, everyone: dict[int, list[Array]]) -> Array | list[Array]:
+        by_pe = [arrays[index] for arrays in everyone.values()]
         if not self._run.case.collective:
-            return by_pe[0].copy()
-        if len({array.shape for array in by_pe}) > 1:
-            return [array.copy() for array in by_pe]
-        return np.stack(by_pe)
+            return by_pe[0]
+        if len({(array.shape, array.dtype) for array in by_pe}) > 1:
+            return by_pe
+        stacked = np.stack(by_pe)
+        for row, arrays in enumerate(everyone.values()):  # so that the inputs are held once
+            arrays[index] = stacked[row, ...]
+        return stacked
 
     def _as_input(self, index: int, spec: TensorSpec, array: Array) -> Array:
         name = self._run.dtype_of(spec.dtype)
@@ -133,6 +148,14 @@ class Oracle:
         if array.shape != shape and not (array.size == 1 == math.prod(shape)):
             raise CaseError(f"{what} has shape {array.shape}, but case.json declares {shape}")
         return array.reshape(shape)
+
+
+def _read_only(argument: Array | list[Array]) -> object:
+    if isinstance(argument, list):
+        return list(map(_read_only, argument))
+    view = argument.view()
+    view.flags.writeable = False
+    return view
 
 
 def _as_dtype(array: Array, name: str, what: str) -> Array:

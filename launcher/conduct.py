@@ -67,7 +67,6 @@ def adopt(job: Job, cells: Sequence[Cell]) -> list[Cell]:
 
 
 def _through_spawn(job: Job, target: Target, planner: Planner) -> None:
-    # The keeper comes first, so that its imports overlap with planning.
     fleet = Fleet(Gather(), Supervisor(target.environment, target.worker_modules))
     try:
         Scheduler(job, target, fleet).run(adopt(job, planner(target)))

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from devval.compiler.tiling import INCLUDE_FOLDERS
-from devval.compiler.toolchain.cache import KeyPart, cached, files_read
+from devval.compiler.toolchain.cache import KeyPart, cache_root, cached, files_read
 from devval.compiler.toolchain.declarations import load_declarations
 from devval.compiler.toolchain.gxx import Gxx
 from devval.compiler.toolchain.inputs import read_depfile
@@ -61,9 +61,21 @@ _ARCH_MACROS = {
     "3510": ("__CCE_AICORE__=310", "__DAV_C310__", "__DAV_C310_VEC__"),
 }
 
+_found: dict[tuple[object, ...], Path] = {}
+
 
 def runtime_library() -> Path:
-    """The shared library with the vendor's C ABI and the simulated device."""
+    """The shared library with the vendor's C ABI and the simulated device.
+
+    A process looks it up once: that reads every source, and its kernels must link the one that it loaded.
+    """
+    settings = (cache_root(), *Gxx.find(HOME).identity(), *_strictness(), *_sanitizers())
+    if settings not in _found or not _found[settings].exists():
+        _found[settings] = _build_runtime()
+    return _found[settings]
+
+
+def _build_runtime() -> Path:
     compiler = Gxx.find(HOME)
     flags = [*_RUNTIME_FLAGS, *_strictness(), *([*_sanitizers(), "-g1", "-O0"] if _sanitizers() else [])]
     sources = _runtime_sources()

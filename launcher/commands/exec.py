@@ -8,6 +8,7 @@ import argparse
 from pathlib import Path
 
 from devval.launcher.flags import add_flags, options_from
+from devval.launcher.supervision.keeper_client import KeeperClient
 
 _FLAGS = (
     "pes backend launcher soc_profile profile device gnpus ipport profiler check seed schedules timeout gdb "
@@ -25,9 +26,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from devval.launcher.conduct import conduct
-    from devval.launcher.whole_program import WholeProgram
+    with KeeperClient.started_early():
+        from devval.launcher.conduct import conduct
+        from devval.launcher.whole_program import WholeProgram
 
-    options = options_from(args)
-    program = WholeProgram(args.sources, args.include, args.define, args.passed_on, args.tool)
-    return conduct(options, lambda target: program.plan(options, target)).exit_code
+        options = options_from(args)
+        program = WholeProgram(args.sources, args.include, args.define, args.passed_on, args.tool)
+        return conduct(options, lambda target: program.plan(options, target)).exit_code

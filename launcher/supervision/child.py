@@ -5,7 +5,7 @@ import contextlib
 import json
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from devval.contracts.plan import CaseRun, Seat
 from devval.contracts.wire import UPWARD, Failed, GatherAddress, Output, Stage, Upward
@@ -18,7 +18,9 @@ READS_PER_TURN = 16  # no less than a pipe holds, and little enough that a flood
 
 
 class Child:
-    def __init__(self, keeper: KeeperClient, seat: Seat, gather: GatherAddress) -> None:
+    def __init__(
+        self, keeper: KeeperClient, seat: Seat, gather: GatherAddress, preload: Sequence[str]
+    ) -> None:
         self.seat = seat
         self.ships_files = False
         self._control, their_control = socket.socketpair()
@@ -29,7 +31,11 @@ class Child:
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._partial_event = b""
         terminal = seat.run.gdb == seat.pe
-        request = {"gather": gather.model_dump(), "terminal": terminal, "preload": _slow_imports(seat)}
+        request = {
+            "gather": gather.model_dump(),
+            "terminal": terminal,
+            "preload": [*preload, *_slow_imports(seat)],
+        }
         theirs = [their_control.detach(), their_events, page, their_output]
         try:
             self.pid = keeper.fork(request, theirs)

@@ -141,12 +141,11 @@ def _children() -> list[int]:
 
 
 def main() -> NoReturn:
-    descriptor, *modules = sys.argv[1:]
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     gc.disable()
-    for module in (*_PRELOADED, *modules):
+    for module in _PRELOADED:
         import_module(module)
-    Keeper(socket.socket(fileno=int(descriptor))).serve()
+    Keeper(socket.socket(fileno=int(sys.argv[1]))).serve()
     os._exit(0)
 
 

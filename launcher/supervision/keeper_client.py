@@ -7,8 +7,8 @@ import resource
 import socket
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar
 
 from devval.contracts.errors import DevvalError
 
@@ -18,7 +18,30 @@ EXIT_SECONDS = 10
 class KeeperClient:
     """`exits` collects each worker's pid and exit code as the keeper reports them."""
 
-    def __init__(self, environment: Mapping[str, str], preload: Sequence[str]) -> None:
+    _early: ClassVar["KeeperClient | None"] = None
+
+    @classmethod
+    @contextlib.contextmanager
+    def started_early(cls) -> Iterator[None]:
+        """Let a keeper do its imports while the command does its own; each takes about as long."""
+        early = cls._early = cls({})
+        try:
+            yield
+        finally:
+            cls._early = None
+            early.close()
+
+    @classmethod
+    def obtain(cls, environment: Mapping[str, str]) -> "KeeperClient":
+        """The early keeper, unless the backend needs variables that a process reads only as it starts."""
+        early, cls._early = cls._early, None
+        if early and not environment:
+            return early
+        if early:
+            early.close()
+        return cls(environment)
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
         self.exits: list[tuple[int, int]] = []
         self.alive = True
         self._has_forked = False
@@ -33,7 +56,6 @@ class KeeperClient:
                     "-m",
                     "devval.launcher.supervision.keeper",
                     str(theirs.fileno()),
-                    *preload,
                 ],
                 env={**os.environ, **environment, "OPENBLAS_NUM_THREADS": "1"},
                 pass_fds=[theirs.fileno()],

@@ -34,7 +34,8 @@ class Supervisor:
     """No user code runs in a supervisor's process, so it outlives whatever that code does."""
 
     def __init__(self, environment: Mapping[str, str], preload: Sequence[str]) -> None:
-        self._keeper = KeeperClient(environment, preload)
+        self._keeper = KeeperClient.obtain(environment)
+        self._preload = preload
         self._children: dict[tuple[int, int], Child] = {}
 
     def descriptors(self) -> list[int]:
@@ -91,7 +92,7 @@ class Supervisor:
         try:
             if command.ship_files:
                 seat = seat.model_copy(update={"folder": Path(tempfile.mkdtemp(prefix="devval-"))})
-            child = child or Child(self._keeper, seat, gather)
+            child = child or Child(self._keeper, seat, gather, self._preload)
         except (DevvalError, OSError) as error:
             yield Failed(serial=seat.serial, pe=seat.pe, message=str(error), error_code="never_started")
             yield Exited(serial=seat.serial, pe=seat.pe, code=1, loop=-1, stage=Stage.STARTING)

@@ -107,6 +107,13 @@ def test_the_step_is_captured_once_and_timed_executions_are_checked(run):
     assert len(result.performance["actual"]["samples"]) == 3
 
 
+@pytest.mark.parametrize("entry", [{}, {"pes": [2]}])
+def test_a_reference_may_work_in_place(run, entry):
+    own = "x[pe]" if entry else "x"
+
+    assert run(reference(f"x += 5; return {own} - 5"), entry=entry, loops=3).reason == ""
+
+
 def test_an_inout_output_keeps_its_values(run):
     files = program(
         "pe.copy(y[1:2], y[:1]); pe.copy(y[:1], magic)", "magic = pe.magic(lambda loop: loop + 1)"

@@ -21,6 +21,8 @@ constexpr size_t kQuarantinedBlocks = 256;
 constexpr size_t kQuarantinedBytes = 256 << 20;
 // Page faults cost more than all else in a small run, so the next run in this process gets these pages.
 constexpr size_t kKeptBytes = 64 << 20;
+// A larger block may be a workspace of which little is ever touched.
+constexpr size_t kMaxPrefaultedBytes = 64 << 20;
 
 class Pool {
   public:
@@ -66,6 +68,11 @@ char* Pool::take(size_t bytes) {
     used_bytes += bytes;
     char* address = region_.base + *offset + kGapBytes;
     blocks[address] = bytes;
+    // Checked devices take turns, while hosts run side by side: so let the host pay for the page faults.
+    if (settings.checked && bytes <= kMaxPrefaultedBytes) {
+        volatile char* pages = address;
+        for (size_t page = 0; page < bytes; page += kHugePage) pages[page] = pages[page];
+    }
     return address;
 }
 

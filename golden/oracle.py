@@ -38,7 +38,7 @@ class Oracle:
         self._generated: dict[int, list[Array]] = {}
         self._generated_loop = -1
         self._goldens: list[Array] | None = None
-        self._arguments: list[Array | list[Array]] | None = None
+        self._arguments: list[Array | list[Array]] = []
         self._returns_sequence = self._reference_writes = False
 
     @property
@@ -87,7 +87,8 @@ class Oracle:
         if loop != self._generated_loop:
             shared = None if "pe" in self._generate.keywords else self._generate_for(self._pe, loop)
             self._generated = {pe: shared or self._generate_for(pe, loop) for pe in self._pes}
-            self._generated_loop, self._arguments = loop, None
+            self._arguments = [self._gather(index) for index in range(len(self._run.case.inputs))]
+            self._generated_loop = loop
         return self._generated
 
     def _generate_for(self, pe: int, loop: int) -> list[Array]:
@@ -109,23 +110,22 @@ class Oracle:
 
     def _call_reference(self, loop: int) -> Any:
         """It gets read-only views. One that works in place trips over them once, and then gets copies."""
-        everyone, keywords = self._everyone(loop), self._keywords(self._pe, loop)
-        if self._arguments is None:
-            self._arguments = [self._gather(index, everyone) for index in range(len(self._run.case.inputs))]
+        self._everyone(loop)
+        keywords = self._keywords(self._pe, loop)
         if not self._reference_writes:
             with suppress(ValueError):
                 return self._reference(*map(_read_only, self._arguments), **keywords)
             self._reference_writes = True
         return self._reference(*copy.deepcopy(self._arguments), **keywords)
 
-    def _gather(self, index: int, everyone: dict[int, list[Array]]) -> Array | list[Array]:
-        by_pe = [arrays[index] for arrays in everyone.values()]
+    def _gather(self, index: int) -> Array | list[Array]:
+        by_pe = [arrays[index] for arrays in self._generated.values()]
         if not self._run.case.collective:
             return by_pe[0]
         if len({(array.shape, array.dtype) for array in by_pe}) > 1:
             return by_pe
         stacked = np.stack(by_pe)
-        for row, arrays in enumerate(everyone.values()):  # so that the inputs are held once
+        for row, arrays in enumerate(self._generated.values()):  # so that the inputs are held once
             arrays[index] = stacked[row, ...]
         return stacked
 

@@ -21,7 +21,7 @@ from typing import Any, NoReturn
 from devval.rank_runtime.children import die_with_parent
 
 _PR_SET_CHILD_SUBREAPER = 36
-_PRELOADED = ("devval.rank_runtime.worker", "numpy.ma", "numpy.random")
+_PRELOADED = ("devval.rank_runtime.worker", "numpy.ctypeslib", "numpy.ma", "numpy.random", "platformdirs")
 
 
 class Keeper:

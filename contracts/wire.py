@@ -204,7 +204,10 @@ class Retire(ToWorker):
 
 
 class Probe(ToWorker):
+    """Asks where the worker stands. A `quiet` one leaves the worker itself undisturbed."""
+
     kind: Literal["probe"] = "probe"
+    quiet: bool = False
 
 
 class Signal(ToWorker):

@@ -1,15 +1,16 @@
 """Placing boxes and the arrows between them, with Graphviz's `dot`."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-
-import pygraphviz
+from graphlib import CycleError, TopologicalSorter
 
 POINTS_PER_INCH = 72
 # Past this, routing curves and straightening every edge would take dot many seconds.
 MAX_CAREFUL_EDGES = 400
 MAX_ASPECT = 5
 SCREEN_PIXELS = 1400
+GAP_PIXELS = 24
 
 Point = tuple[float, float]
 
@@ -29,7 +30,10 @@ def lay_out(sizes: tuple[Point, ...], edges: tuple[tuple[int, int], ...]) -> Lay
     """Boxes go to dot by number and size alone, so it never reads a user's text."""
     if not sizes:
         return Layout(0, 0, [], [])
-    downwards = _run_dot(sizes, edges, "TB")
+    try:
+        downwards = _run_dot(sizes, edges, "TB")
+    except ImportError:  # its wheel needs the system's GLib and X11 libraries, which a bare container lacks
+        return _in_rows(sizes, edges)
     if downwards.width < MAX_ASPECT * downwards.height or downwards.width < SCREEN_PIXELS:
         return downwards
     # Many tasks side by side, such as one call for each core, read better as a list than as a strip.
@@ -37,6 +41,8 @@ def lay_out(sizes: tuple[Point, ...], edges: tuple[tuple[int, int], ...]) -> Lay
 
 
 def _run_dot(sizes: tuple[Point, ...], edges: tuple[tuple[int, int], ...], direction: str) -> Layout:
+    import pygraphviz
+
     graph = pygraphviz.AGraph(
         directed=True, rankdir=direction, ranksep=0.3 if direction == "TB" else 0.7, nodesep=0.22
     )
@@ -61,3 +67,28 @@ def _run_dot(sizes: tuple[Point, ...], edges: tuple[tuple[int, int], ...], direc
 
     centres = [point(graph.get_node(index).attr["pos"]) for index in range(len(sizes))]
     return Layout(width, height, centres, [path(graph.get_edge(*edge).attr["pos"]) for edge in edges])
+
+
+def _in_rows(sizes: tuple[Point, ...], edges: tuple[tuple[int, int], ...]) -> Layout:
+    """Each box a row below its lowest source, with straight arrows that may cross."""
+    sources: dict[int, list[int]] = {index: [] for index in range(len(sizes))}
+    for source, target in edges:
+        sources[target].append(source)
+    order = list(sources)
+    with suppress(CycleError):
+        order = list(TopologicalSorter(sources).static_order())
+    row_height = max(height for _, height in sizes) + 2 * GAP_PIXELS
+    rows: dict[int, int] = {}
+    filled: dict[int, float] = {}
+    centres = [(0.0, 0.0)] * len(sizes)
+    for index in order:
+        row = rows[index] = 1 + max((rows.get(source, -1) for source in sources[index]), default=-1)
+        left = filled.get(row, 0)
+        filled[row] = left + sizes[index][0] + GAP_PIXELS
+        centres[index] = (left + sizes[index][0] / 2, (row + 0.5) * row_height)
+
+    def border(index: int, side: int) -> str:
+        return f"{centres[index][0]:g},{centres[index][1] + side * sizes[index][1] / 2:g}"
+
+    paths = [f"M{border(source, 1)}L{border(target, -1)}" for source, target in edges]
+    return Layout(max(filled.values()), len(filled) * row_height, centres, paths)

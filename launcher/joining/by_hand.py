@@ -31,7 +31,7 @@ def find_gather(ip_port: str, signals: Signals) -> GatherAddress:
     if secret := os.environ.get(KEY_VARIABLE):
         return GatherAddress(endpoint="tcp://{}:{}".format(*_tcp_place(ip_port)), secret=secret)
     name, deadline = _local_name(ip_port), time.monotonic() + JOIN_SECONDS
-    while (owner := _owner(name)) is None:
+    while (owner := listener_uid(name)) is None:
         signals.check()
         if time.monotonic() > deadline:
             raise PeError(0, f"never started: waited {JOIN_SECONDS:g} s for it at {ip_port}{ADVICE}")
@@ -56,7 +56,8 @@ def _tcp_place(ip_port: str) -> tuple[str, int]:
     return address, port + 1 if port < 65535 else port - 1
 
 
-def _owner(name: str) -> int | None:
+def listener_uid(name: str) -> int | None:
+    """Who listens on this abstract socket, if anyone does."""
     with socket.socket(socket.AF_UNIX) as probe:
         if probe.connect_ex(f"\0{name}"):
             return None

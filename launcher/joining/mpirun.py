@@ -65,9 +65,7 @@ def ranks_from_mpirun(n_pes: int, job: Job, target: Target) -> Iterator[Fleet]:
                 raise kind(f"{command[0]} ended with status {status} before its ranks had joined:\n{text}")
 
         try:
-            fleet.admit(
-                range(n_pes), JOIN_SECONDS, check, "; across hosts, start `mpirun devval-rank` yourself"
-            )
+            fleet.admit(range(n_pes), JOIN_SECONDS, check)
             yield fleet
         finally:
             fleet.dismiss(ExitCode.OK)

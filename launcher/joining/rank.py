@@ -40,6 +40,8 @@ def mpi_rank(cases: Sequence[str], options: Options, attach: str | None) -> int:
             with mpi_world(launch, _leave) as world:
                 joined = Joined(pe=world.rank, n_pes=world.size, host_id=host_id())
                 address = GatherAddress(endpoint=attach) if attach else learn_gather(world)
+            if attach and by_hand.listener_uid(attach.removeprefix("ipc://@")) is None:
+                raise DevvalError("devval has gone, or is on another host; there, use `mpirun devval-rank`")
         except DevvalError:
             supervisor.close()
             time.sleep(HEAD_START_SECONDS * bool(launch.rank))

@@ -58,8 +58,9 @@ class Supervisor:
                 yield HostStanding(
                     serial=child.seat.serial, pe=command.pe, loop=loop, stage=stage, stopped=stopped
                 )
-                self._keeper.signal(child.pid, signal.SIGUSR1, group=False)
-                self._keeper.signal(child.pid, signal.SIGUSR2, group=True)
+                if not command.quiet:
+                    self._keeper.signal(child.pid, signal.SIGUSR1, group=False)
+                    self._keeper.signal(child.pid, signal.SIGUSR2, group=True)
 
     def news(self, ready: set[int], ship: Ship | None = None) -> Iterator[Upward]:
         """What the workers have written, and who has exited. `ship` sends a folder to rank 0."""

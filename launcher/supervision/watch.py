@@ -81,13 +81,13 @@ class Watch:
         self._explained: set[int] = set()
         self._hosts: dict[int, HostStanding] = {}
         self._devices: dict[int, DeviceStanding] = {}
-        self._since = time.monotonic()
+        self._since = self._glanced = time.monotonic()
         self._grace = 0.0
 
     def hear(self, message: Upward, payload: bytes) -> None:
         if message.pe not in self._pes:
             return
-        if self.phase is Phase.RUNNING and not isinstance(message, Output | Found):
+        if self.phase is Phase.RUNNING and not isinstance(message, Output | Found | HostStanding):
             self._since = time.monotonic()
         try:
             self._hear(message, payload)
@@ -122,6 +122,11 @@ class Watch:
                 self.phase = Phase.IDLE if self._alive else Phase.OVER
             case Phase.RUNNING | Phase.RETIRING if waited > self._patience():
                 self._enter(Phase.PROBING, Probe)
+            case Phase.RUNNING if min(waited, time.monotonic() - self._glanced) > self._run.timeout:
+                # A build may take its time, but not while a PE is stopped.
+                self._glanced, self._hosts = time.monotonic(), {}
+                for pe in self._alive:
+                    self._fleet.send(Probe(crew=self._crew, pe=pe, quiet=True))
             case Phase.PROBING if waited > PROBE_SECONDS:
                 self._blame_the_hang()
             case Phase.RETIRING | Phase.TERMINATING | Phase.KILLING if not self._alive:
@@ -198,6 +203,8 @@ class Watch:
     def _patience(self) -> float:
         if self._run.gdb is not None:
             return math.inf
+        if any(standing.stopped for standing in self._hosts.values()):
+            return self._run.timeout
         return max(
             self._run.timeout, BUILD_SECONDS * bool(self._building), START_SECONDS * bool(self._unstarted)
         )

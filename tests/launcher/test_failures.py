@@ -80,6 +80,14 @@ def test_a_hang_blames_the_pe_that_the_others_wait_for(launcher, flags, action, 
     assert all("waiting for the device in loop 1" in standings[pe] for pe in (0, 2))
 
 
+def test_a_pe_that_is_stopped_during_a_build_does_not_get_the_builds_time(tmp_path):
+    action = "with pe.rig.building(): os.kill(os.getpid(), signal.SIGSTOP)"
+    with start("spawn", troubled_case(tmp_path, action, pe=1), tmp_path, "--timeout", 1) as job:
+        result = job.finish(200)
+
+    assert (result.code, result.run["error_code"], result.run["failure"]["pe"]) == (4, "timeout", 1), result
+
+
 def test_a_pe_that_ignores_sigterm_and_its_daemon_are_killed(tmp_path):
     stubborn = (
         "subprocess.Popen(['sleep', '1000'], start_new_session=True); "

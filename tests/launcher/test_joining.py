@@ -51,6 +51,13 @@ def test_a_rank_that_never_reaches_mpi_is_named(tmp_path):
     assert (result.report["exit_code"], result.run["failure"]["pe"]) == (4, 2), result
 
 
+def test_a_rank_whose_launcher_has_gone_ends_at_once():
+    result = command(BIN / "mpirun", "-n", 1, RANK, "--attach", "ipc://@devval-gone")
+
+    assert result.code == 4
+    assert "devval has gone" in result.output
+
+
 def test_pes_must_agree_with_the_world_size():
     result = command(BIN / "mpirun", "-n", 2, RANK, "--pes", 3, "--shape", 8)
 

@@ -31,6 +31,8 @@ def failed_runs(output_dir: Path, cases: Sequence[Path]) -> list[RunReport]:
         report = read_model(path, Report, MAX_REPORT_BYTES)
     except CaseError as error:
         raise UsageError(f"--failed needs an earlier job's report: {error}") from error
+    if cases and not any(Path(run.case_dir) in cases for run in report.runs):
+        raise UsageError(f"--failed: {path} is of other cases; run these without it")
     failed = [run for run in report.runs if run.exit_code != ExitCode.OK and run.case_dir]
     if not failed and report.exit_code == ExitCode.OK:
         raise NothingFailed(f"nothing failed in {path}, so there is nothing to run again")

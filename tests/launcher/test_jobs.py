@@ -33,6 +33,7 @@ def test_a_folder_of_cases_goes_on_after_failures_and_reruns_only_those(tmp_path
         [("broken", 2), ("wrong", 2)],
     )
     assert "nothing failed" in devval("run", "--failed", cwd=tmp_path).output
+    assert devval("run", "allreduce", "--failed", cwd=tmp_path).code == 2
 
 
 @pytest.mark.parametrize(

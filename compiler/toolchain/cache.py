@@ -8,6 +8,8 @@ import hashlib
 import json
 import os
 import shutil
+import stat
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -27,12 +29,25 @@ BUILD_ATTEMPTS = 3
 
 
 def cache_root() -> Path:
-    """`DEVVAL_CACHE_DIR`, or else the user's cache folder."""
+    """`DEVVAL_CACHE_DIR`, or else the user's cache folder, or for a user with no home, a temporary one."""
     if chosen := os.environ.get("DEVVAL_CACHE_DIR"):
         return Path(chosen).expanduser().absolute()
     import platformdirs
 
-    return platformdirs.user_cache_path("devval")
+    usual = platformdirs.user_cache_path("devval")
+    nearest = next(folder for folder in (usual, *usual.parents) if os.path.lexists(folder))
+    return usual if os.access(nearest, os.W_OK | os.X_OK) else _private_folder() or usual
+
+
+def _private_folder() -> Path | None:
+    """Its name can be guessed and its contents are run, so it serves only if no one else can write to it."""
+    folder = Path(tempfile.gettempdir(), f"devval-cache-{os.getuid()}")
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, exist_ok=True)
+        status = folder.lstat()
+        if stat.S_ISDIR(status.st_mode) and status.st_uid == os.getuid() and not status.st_mode & 0o077:
+            return folder
+    return None
 
 
 def cached(

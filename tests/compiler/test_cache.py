@@ -13,6 +13,7 @@ from devval.compiler.toolchain.cache import RECORD, cached
 from devval.compiler.toolchain.gxx import Gxx
 from devval.compiler.toolchain.inputs import read_depfile
 from devval.contracts.errors import BuildError, CapabilityError
+from support.cli import command
 
 
 @pytest.fixture(autouse=True)
@@ -173,3 +174,18 @@ def test_a_cache_that_cannot_be_written_names_the_variable(cache):
     cache.write_text("a file is in the way")
     with pytest.raises(CapabilityError, match="DEVVAL_CACHE_DIR"):
         cached("test", ["key"], lambda entry: None)
+
+
+def test_a_user_with_no_home_gets_a_temporary_cache_that_only_they_can_write(tmp_path):
+    (tmp_path / "home").touch()  # not even root can make a folder in a file
+    variables = {"DEVVAL_CACHE_DIR": None, "XDG_CACHE_HOME": tmp_path / "home/.cache", "TMPDIR": tmp_path}
+    ask = [
+        sys.executable,
+        "-c",
+        "from devval.compiler.toolchain.cache import cache_root; print(cache_root())",
+    ]
+    private = tmp_path / f"devval-cache-{os.getuid()}"
+
+    assert command(*ask, env=variables).output.strip() == str(private)
+    private.chmod(0o777)
+    assert command(*ask, env=variables).output.strip() == str(tmp_path / "home/.cache/devval")

@@ -107,7 +107,7 @@ class Seat(BaseModel):
 
     `serial` numbers the run within the job and `token` is unique to it on any machine. `folder` is where
     this PE's files go; those of a PE on another host are sent to rank 0 afterwards. `events_fd` takes the
-    simulator's JSON lines.
+    simulator's JSON lines. An `isolated` PE's run spans hosts on a backend that cannot, so it has no peers.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -121,4 +121,5 @@ class Seat(BaseModel):
     folder: Path
     output_dir: Path
     shares_device: bool = False
+    isolated: bool = False
     events_fd: int | None = None

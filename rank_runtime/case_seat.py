@@ -67,7 +67,7 @@ def _run_on_device(seat: Seat, run: CaseRun, backend: Backend, reporter: Reporte
 def _run_program(rig: Rig, oracle: Oracle) -> None:
     run, reporter, device = rig.run, rig.reporter, rig.device
     reporter.stand(Stage.ALLOCATING)
-    if run.case.collective:
+    if run.case.collective and not rig.seat.isolated:
         rig.memory.join()
     inputs = _allocate_inputs(rig, oracle)
     pe = PE(rig, inputs, _allocate_outputs(rig, inputs))

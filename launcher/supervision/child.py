@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import json
 import os
+import re
 import socket
 from collections.abc import Iterator, Sequence
 
@@ -83,12 +84,15 @@ class Child:
     def _as_message(self, line: bytes) -> Upward:
         """The worker writes messages; the simulator writes the same with `event` for `kind`."""
         about = {"serial": self.seat.serial, "pe": self.seat.pe}
+        text = line.decode(errors="replace")
+        if self.seat.isolated and text.startswith('{"event"'):  # a simulator with no peers calls itself PE 0
+            text = re.sub(r'(PE |"pe":|"culprit":)0\b', rf"\g<1>{self.seat.pe}", text)
         try:
-            fields = json.loads(line.decode(errors="replace"))
+            fields = json.loads(text)
             return UPWARD.validate_python({"kind": fields.get("event"), **fields, **about})
         except (ValueError, AttributeError):
             # It may have been a finding, so it must not be dropped.
-            message = f"wrote an event that cannot be read: {line[:2000].decode(errors='replace')}"
+            message = f"wrote an event that cannot be read: {text[:2000]}"
             return Failed(
                 serial=self.seat.serial, pe=self.seat.pe, message=message, error_code="invalid_json"
             )

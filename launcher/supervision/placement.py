@@ -36,20 +36,19 @@ class Placement:
             return 0
         return self._cores if getattr(run, "repeat", 0) else min(run.n_pes, self._cores)
 
+    def isolates(self, run: CaseRun | ProgramRun) -> bool:
+        return self._spans_hosts(run) and not self._target.backend.spans_hosts
+
     def take(self, run: CaseRun | ProgramRun) -> Place | None:
         """A place for the run, or `None` while there is none free."""
-        spans_hosts = any(map(self._fleet.is_elsewhere, range(run.n_pes)))
-        if spans_hosts and not self._target.backend.spans_hosts and _uses_shmem(run):
-            raise CapabilityError(
-                "the simulator keeps every PE's heap in one machine's memory, so it cannot run SHMEM across "
-                "hosts; start all ranks on one host, or use cards"
-            )
         if self._target.machine is None:
             if (cores := self.cores_for(run)) > self._free_cores:
                 return None
             self._free_cores -= cores
             return Place(self._numbered(started_pes(run)), cores)
-        if spans_hosts or any(member.joined.device is not None for member in self._fleet.members.values()):
+        if self._spans_hosts(run) or any(
+            member.joined.device is not None for member in self._fleet.members.values()
+        ):
             return self._assigned(run)
         return self._leased(run)
 
@@ -61,6 +60,9 @@ class Placement:
     def describe_wait(self, run: CaseRun | ProgramRun) -> str:
         candidates, count = self._wanted(run)
         return f"waiting for {count} free card{'s' * (count > 1)} ({holders(run.backend, candidates)})"
+
+    def _spans_hosts(self, run: CaseRun | ProgramRun) -> bool:
+        return any(map(self._fleet.is_elsewhere, range(run.n_pes)))
 
     def _numbered(self, pes: range) -> list[int]:
         """`pe % gnpus + fnpu`. Without `--gnpus`, each host's PEs take its devices in turn."""
@@ -112,9 +114,3 @@ class Placement:
 def started_pes(run: CaseRun | ProgramRun) -> range:
     """PE 0 prepares every PE's files."""
     return range(1 if isinstance(run, CaseRun) and run.mode == "prepare" else run.n_pes)
-
-
-def _uses_shmem(run: CaseRun | ProgramRun) -> bool:
-    if isinstance(run, ProgramRun):
-        return True
-    return run.mode != "prepare" and (run.case.collective or run.variant.kind == "program")

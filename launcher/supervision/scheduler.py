@@ -116,6 +116,7 @@ class Scheduler:
             folder=folder.path,
             output_dir=self._job.folders.root,
             shares_device=place.shared,
+            isolated=self._placement.isolates(run),
         )
         for pe in pes:
             own = seat.model_copy(update={"pe": pe, "device": place.devices[pe]})

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from devval.contracts.errors import CapabilityError
 from devval.contracts.kernels import BuildRequest, KernelLibrary
 from devval.contracts.plan import Seat
 from devval.contracts.tasks import SIMULATED_KIND, SIMULATOR_CLOCK, Profiled, Role, Signal, Task, write_tasks
@@ -31,7 +32,7 @@ class SimBackend(Backend):
 
     def seat_environment(self, seat: Seat) -> dict[str, str]:
         settings = Settings(
-            job=seat.token,
+            job="" if seat.isolated else seat.token,
             pe=seat.pe,
             n_pes=seat.run.n_pes,
             profile=seat.run.profile,
@@ -75,6 +76,14 @@ class SimDevice(AclDevice):
         self._library = library
         self._control = Control(library)
         super().__init__(acl, seat)
+
+    def join(self, heap_bytes: int) -> None:
+        if self.seat.isolated:
+            raise CapabilityError(
+                "the simulator keeps every PE's heap in one machine's memory, so it cannot run SHMEM across "
+                "hosts; start all ranks on one host, or use cards"
+            )
+        super().join(heap_bytes)
 
     def name_buffer(self, address: int, nbytes: int, name: str) -> None:
         self._control.name_buffer(address, nbytes, name)

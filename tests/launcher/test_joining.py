@@ -120,17 +120,32 @@ def test_a_bad_argument_is_named(position, value, name):
     assert f"error: {name}:" in result.output
 
 
-def on_two_hosts(case, folder):
-    """A rank with another host name counts as being on another host, so it has to use TCP and CURVE."""
-    if not shutil.which("unshare") or subprocess.run(["unshare", "--uts", "true"]).returncode:
-        pytest.skip("needs the right to create a UTS namespace")
-    elsewhere = ["unshare", "--uts", "sh", "-c", 'hostname elsewhere && exec "$@"', "sh", RANK, case]
-    words = [BIN / "mpirun", "-n", 1, RANK, case, ":", "-n", 1, *elsewhere]
-    with Job(words, folder, {"DEVVAL_GATHER_HOST": "127.0.0.1"}) as job:
-        return job.finish()
+@pytest.fixture
+def on_two_hosts(tmp_path):
+    """Runs a case with a rank in each of two network namespaces, which a virtual cable joins."""
+    hosts = [f"devval-test-{os.getpid()}-{number}" for number in (1, 2)]
+    if not shutil.which("ip") or subprocess.run(["ip", "netns", "add", hosts[0]]).returncode:
+        pytest.skip("needs iproute2, and the right to create a network namespace")
+    steps = [f"netns add {hosts[1]}", f"link add wire netns {hosts[0]} type veth peer wire netns {hosts[1]}"]
+    for number, host in enumerate(hosts, 1):
+        steps += [f"-n {host} addr add 192.0.2.{number}/24 dev wire", f"-n {host} link set wire up"]
+        steps += [f"-n {host} link set lo up"]
+
+    def run(case):
+        first, second = (["-n", 1, "ip", "netns", "exec", host, RANK, case] for host in hosts)
+        with Job([BIN / "mpirun", *first, ":", *second], tmp_path) as job:
+            return job.finish()
+
+    try:
+        for step in steps:
+            subprocess.run(["ip", *step.split()], check=True)
+        yield run
+    finally:
+        for host in hosts:
+            subprocess.run(["ip", "netns", "delete", host])
 
 
-def test_a_pe_on_another_host_sends_its_checks_log_and_files(tmp_path):
+def test_a_pe_on_another_host_sends_its_checks_log_and_files(on_two_hosts, tmp_path):
     steps = [{"aclnn": "IsInf", "inputs": [{"file": "input_0.bin", "dtype": "float32"}]}]
     steps[0]["outputs"] = [{"file": "out.bin", "dtype": "uint8"}]
     reference = """
@@ -147,16 +162,36 @@ def test_a_pe_on_another_host_sends_its_checks_log_and_files(tmp_path):
         outputs=[{"dtype": "uint8"}],
         variants={"chain": {"steps": steps}},
     )
-    result = on_two_hosts(case, tmp_path)
+    result = on_two_hosts(case)
 
     assert (result.code, result.run["checks"]["grid"]) == (5, [".", "X"]), result
-    assert result.run["ranks"][1]["host"] == "elsewhere"
     files = [*result.run["checks"]["first_failure"]["files"], "pe1.log"]
     assert len(files) == 4 and all(os.stat(f"{result.run['folder']}/{name}").st_size for name in files)  # noqa: PTH116
 
 
-def test_the_simulator_refuses_shmem_across_hosts(tmp_path):
-    result = on_two_hosts(troubled_case(tmp_path), tmp_path)
+def test_the_simulator_refuses_shmem_across_hosts(on_two_hosts, tmp_path):
+    result = on_two_hosts(troubled_case(tmp_path))
 
     assert result.code == 3, result
     assert "cannot run SHMEM across hosts" in result.output
+
+
+def test_a_finding_on_another_host_names_its_own_pe(on_two_hosts, tmp_path):
+    program = """
+        def build(pe):
+            (x,), (y,), side = pe.inputs, pe.outputs, pe.new_stream()
+
+            def step():
+                pe.wait(side, on=pe.stream)
+                pe.copy(y, x)
+                if pe.rank == 1:
+                    pe.zero(x, side)
+                pe.wait(pe.stream, on=side)
+
+            return step
+        """
+    result = on_two_hosts(write_case(tmp_path / "racy", {"program.py": program}, entry={"pes": [2]}))
+
+    (finding,) = result.run["findings"]
+    assert (finding["kind"], {site["pe"] for site in finding["sites"]}) == ("data_race", {1}), result
+    assert "PE 0" not in finding["message"] and result.run["checks"]["received"] == 2

@@ -33,6 +33,8 @@ Watcher::Watcher() {
     pthread_sigmask(SIG_SETMASK, &blocked, &previous);
     thread_ = std::thread([this] { watch(); });
     pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+    // The peers see this PE's death only once the thread holds its mutex.
+    while (world->n_pes > 1 && !is_watching_) std::this_thread::yield();
     exists_ = true;
 }
 
@@ -52,6 +54,7 @@ bool Watcher::ask_for_standing() {
 
 void Watcher::watch() {
     pthread_mutex_lock(&my_state().alive);
+    is_watching_ = true;
     for (;;) {
         const uint32_t count = bell_.count();
         if (is_stopping_) break;

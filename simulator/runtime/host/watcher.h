@@ -29,6 +29,7 @@ class Watcher {
     static inline std::atomic<bool> is_asked_{false};
     static inline std::atomic<bool> exists_{false};
 
+    std::atomic<bool> is_watching_{false};
     std::atomic<bool> is_stopping_{false};
     bool is_standing_in_ = false;
     uint64_t seen_waits_ = 0;

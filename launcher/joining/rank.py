@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable, Sequence
 
@@ -35,13 +36,13 @@ def mpi_rank(cases: Sequence[str], options: Options, attach: str | None) -> int:
     with Signals() as signals:
         if launch.rank == 0 and not attach:
             return _lead_mpi(cases, options, launch, signals)
+        if attach:
+            threading.Thread(target=_leave_with_launcher, args=(attach,), daemon=True).start()
         supervisor = _supervisor(Target(options))
         try:
             with mpi_world(launch, _leave) as world:
                 joined = Joined(pe=world.rank, n_pes=world.size, host_id=host_id())
                 address = GatherAddress(endpoint=attach) if attach else learn_gather(world)
-            if attach and by_hand.listener_uid(attach.removeprefix("ipc://@")) is None:
-                raise DevvalError("devval has gone, or is on another host; there, use `mpirun devval-rank`")
         except DevvalError:
             supervisor.close()
             time.sleep(HEAD_START_SECONDS * bool(launch.rank))
@@ -121,6 +122,13 @@ def _lead(
 
 def _supervisor(target: Target) -> Supervisor:
     return Supervisor(target.environment, target.worker_modules)
+
+
+def _leave_with_launcher(endpoint: str) -> None:
+    """Inside MPI, or before its link has connected, a rank has no other way to notice."""
+    while by_hand.listener_uid(endpoint.removeprefix("ipc://@")) is not None:
+        time.sleep(1)
+    _leave(DevvalError("devval has gone, or is on another host; there, use `mpirun devval-rank`"))
 
 
 def _leave(error: DevvalError) -> None:

@@ -54,13 +54,14 @@ class RecentCall(BaseModel):
 class Site(BaseModel):
     """One side of a finding. `core` is null for the host or a stream; `action` says what happened there.
 
-    `graph` is set where a PE has several graphs. `stack` begins at `file` and `line`, and goes on with the
-    callers. `recent_calls` are the core's last ones in that launch, oldest first. In a deadlock, it
-    `awaits` these PEs.
+    `core` counts the launch's vector cores, or with `core_kind` its cube cores. `graph` is set where a PE has
+    several graphs. `stack` begins at `file` and `line`, and goes on with the callers. `recent_calls` are the
+    core's last ones in that launch, oldest first. In a deadlock, it `awaits` these PEs.
     """
 
     pe: int
     core: int | None = None
+    core_kind: Omissible[Literal["cube"]] = None
     loop: int | None = None
     buffer: str | None = None
     offset: int | None = None
@@ -72,6 +73,10 @@ class Site(BaseModel):
     stack: list[Frame] = []
     recent_calls: list[RecentCall] = []
     awaits: list[int] = []
+
+    @property
+    def core_word(self) -> str:
+        return f"{self.core_kind} core" if self.core_kind else "core"
 
     @property
     def frames(self) -> list[Frame]:

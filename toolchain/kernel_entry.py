@@ -8,7 +8,6 @@ from devval.toolchain.rewriter import Edit, quote
 from devval.toolchain.tokens import Token, split_commas
 
 _NO_CUBE_CORE = "the simulator has no cube core"
-_NAMES = {KernelType.AIV_ONLY: "kVector", KernelType.MIX_AIV_1_0: "kMixVector"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,13 +48,15 @@ def entry_statements(
                 statements.append(f"static_assert({holds}, {quote(message)});")
             elif declared.needs_cube_core:
                 statements.append(f"static_assert(false, {quote(_refusal(kernel, declared, types))});")
-        name = _NAMES.get(chosen, "kMixVector") if isinstance(chosen, KernelType) else "kMixVector"
-        build = f"::devval_sim::KernelType::{name}, {str(sets_ffts).lower()}, ({kernel.schedule_mode}) == 1"
+        has_default_type = project and project.leaves_default_type(kernel, types)
+        has_two = (
+            project and has_default_type and (project.forbids_inference or types.asks_for_sub_block(kernel))
+        )
+        cores = f"{{0, {2 if has_two else 1}, {str(chosen is not KernelType.AIV_ONLY).lower()}}}"
+        build = f"{cores}, {str(sets_ffts).lower()}, ({kernel.schedule_mode}) == 1"
         build += ", &::devval_sim::kThisObject" if project else ""
-        statements.append(f"::devval_sim::enter_kernel({{{build}}});")
-        if project and project.leaves_default_type(kernel, types):
-            if project.forbids_inference or types.asks_for_sub_block(kernel):
-                statements.append("::devval_sim::use_two_vector_cores();")
+        statements.append(f"if (!::devval_sim::enter_kernel({{{build}}})) return;")
+        if has_default_type:
             statements.append(f"::devval_sim::warn_of_default_type({quote(kernel.name)});")
         if project and project.workspace_parameter:
             statements += _workspace_statements(tokens, kernel, project.workspace_parameter)

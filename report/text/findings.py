@@ -64,7 +64,8 @@ def sides_of(finding: Finding) -> list[Side]:
     sides: dict[object, Side] = {}
     for site in finding.sites:
         frames = tuple((frame.file, frame.line) for frame in site.frames)
-        key = frames, site.core is None, site.loop, site.graph, site.buffer, _PARTICULARS.sub("", site.action)
+        actor = site.core is None, site.core_kind
+        key = frames, actor, site.loop, site.graph, site.buffer, _PARTICULARS.sub("", site.action)
         if key in sides:
             sides[key].alike.append(site)
         else:
@@ -80,7 +81,7 @@ def location(site: Site | Frame) -> str:
 
 
 def describe_actor(site: Site) -> str:
-    numbers = (("PE", site.pe), ("core", site.core), ("loop", site.loop))
+    numbers = (("PE", site.pe), (site.core_word, site.core), ("loop", site.loop))
     who = ", ".join(f"{name} {number}" for name, number in numbers if number is not None)
     return who if site.graph is None else f"{who}, graph {site.graph}"
 
@@ -98,7 +99,7 @@ def describe_action(site: Site) -> str:
 def describe_alike(sites: Sequence[Site]) -> str:
     cores = sorted({site.core for site in sites if site.core is not None})
     pes = ranges(sorted({site.pe for site in sites}))
-    return f"likewise PE {pes}" + (f", core {ranges(cores)}" if cores else "")
+    return f"likewise PE {pes}" + (f", {sites[0].core_word} {ranges(cores)}" if cores else "")
 
 
 def describe_caller(frame: Frame) -> str:

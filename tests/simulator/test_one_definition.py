@@ -37,7 +37,7 @@ def test_all_headers_compile_together():
 
 
 def test_a_second_definition_of_a_name_from_any_part_is_noticed():
-    names = ["Arena", "Operation", "UbRegion", "Walk", "aclnn::Plan"]
+    names = ["Arena", "Operation", "LocalRegion", "Walk", "aclnn::Plan"]
     code = "".join(
         f"namespace {'::'.join(['devval_sim', *scope])} {{ struct {name} {{}}; }}\n"
         for *scope, name in (name.split("::") for name in names)

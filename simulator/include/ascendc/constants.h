@@ -11,7 +11,6 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #endif
 
-// Every simulated core is a vector core.
 #define ASCEND_IS_AIV constexpr(g_coreType == AscendC::AIV)
 #define ASCEND_IS_AIC constexpr(g_coreType == AscendC::AIC)
 #define ASCEND_IS_NOT_AIV constexpr(g_coreType != AscendC::AIV)
@@ -53,11 +52,53 @@ constexpr uint32_t TOTAL_UB_SIZE = DEVVAL_ARCH_UB_BYTES;
 constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = DEVVAL_ARCH_UB_BYTES - DEVVAL_ARCH_UB_SCRATCH_BYTES;
 #endif
 
-// The positions in the cube core's memories are left out, so that their use is a compile error.
-enum class TPosition : uint8_t { GM = 0, VECIN = 9, VECOUT, VECCALC, LCM = VECCALC, MAX = 16 };
+// TSCM and SPM are left out, so that their use is a compile error.
+enum class TPosition : uint8_t {
+    GM,
+    A1,
+    A2,
+    B1,
+    B2,
+    C1,
+    C2,
+    CO1,
+    CO2,
+    VECIN,
+    VECOUT,
+    VECCALC,
+    LCM = VECCALC,
+    C2PIPE2GM = 14,
+    MAX = 16
+};
 using QuePosition = TPosition;
 
-enum class Hardware : uint8_t { GM, UB };
+// The local ones are in the order of devval_sim::Memory.
+enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
+
+constexpr Hardware GetPhyType(TPosition position) {
+    switch (position) {
+        case TPosition::GM:
+        case TPosition::CO2:
+            return Hardware::GM;
+        case TPosition::A1:
+        case TPosition::B1:
+        case TPosition::C1:
+            return Hardware::L1;
+        case TPosition::A2:
+            return Hardware::L0A;
+        case TPosition::B2:
+            return Hardware::L0B;
+        case TPosition::C2:
+            return Hardware::BIAS;
+        case TPosition::CO1:
+            return Hardware::L0C;
+        case TPosition::C2PIPE2GM:
+            return Hardware::FIXBUF;
+        default:
+            return Hardware::UB;
+    }
+}
+
 enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
 enum class CacheMode : uint8_t {
     CACHE_MODE_DISABLE,
@@ -110,4 +151,10 @@ constexpr bool is_floating_point_v = is_floating_point<T>::value;
 
 }  // namespace AscendC
 
+// The kind of core that the source is being compiled for. Nothing else in these headers depends on it: a call
+// asks the running core for its kind.
+#ifdef __DAV_CUBE__
+constexpr int32_t g_coreType = AscendC::AIC;
+#else
 constexpr int32_t g_coreType = AscendC::AIV;
+#endif

@@ -17,6 +17,7 @@ class GlobalFlag {
         : flag_(flags[index * kWords]), staging_(staging), call_(call) {}
 
     void await(int32_t value) const {
+        if (!runs_on(CoreKind::kVector, call_)) return;
         for (int32_t seen = !value; seen != value;) {
             order_pipe(PIPE_ALL, call_.site);
             AscendC::DataCopy(staging_, flag_, kWords, call_.site);

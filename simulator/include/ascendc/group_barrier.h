@@ -16,7 +16,8 @@ class GroupBarrier {
 
   public:
     GroupBarrier(uint8_t* workspace, uint32_t arrivers, uint32_t waiters, Site site = Site::here())
-        : ones_(TPosition::VECCALC, devval_sim::this_core().ub_bytes - kMaxMembers * ONE_BLK_SIZE,
+        : ones_(TPosition::VECCALC,
+                devval_sim::chip().bytes_of(devval_sim::Memory::kUb) - kMaxMembers * ONE_BLK_SIZE,
                 kMaxMembers * kBlockWords),
           arrivers_(arrivers),
           waiters_(waiters) {

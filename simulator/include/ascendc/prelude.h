@@ -34,8 +34,9 @@ namespace devval_sim {
 // The running core. On the host, which has none, this ends the program with a message.
 DEVVAL_SIM_API CoreInfo& this_core();
 
-// The rewriter starts each kernel with this call.
-DEVVAL_SIM_API void enter_kernel(KernelBuild build);
+// The rewriter starts each kernel with this call, and returns from the kernel if it gives false. A launch
+// first calls the kernel on the host, only to learn from this call which cores it needs.
+DEVVAL_SIM_API bool enter_kernel(KernelBuild build);
 
 // These check the pipes and the event id against the chip's rules.
 DEVVAL_SIM_API void set_event(pipe_t from, pipe_t to, int32_t id, Site site);

@@ -1,4 +1,4 @@
-// TPipe, and the queues and buffers that it divides UB into.
+// TPipe, and the queues and buffers that it divides local memory into.
 #pragma once
 
 #include "ascendc/data_copy.h"
@@ -8,10 +8,34 @@ namespace devval_sim {
 
 // The pipes that fill and empty a buffer on its way between two positions.
 constexpr Route route_between(AscendC::TPosition from, AscendC::TPosition to) {
+    using AscendC::Hardware;
+    const Hardware source = GetPhyType(from);
+    const Hardware target = GetPhyType(to);
+    if (source == Hardware::GM)
+        return {Pipe::kMte2, target == Hardware::UB   ? Pipe::kVector
+                             : target == Hardware::L1 ? Pipe::kMte1
+                                                      : Pipe::kMatrix};
+    if (source == Hardware::L1) return {Pipe::kMte1, target == Hardware::FIXBUF ? Pipe::kFix : Pipe::kMatrix};
+    if (source == Hardware::L0C) return {Pipe::kMatrix, Pipe::kFix};
+    return target == Hardware::GM ? Route{Pipe::kVector, Pipe::kMte3} : Route{Pipe::kMte2, Pipe::kMte3};
+}
+
+// Where the buffers of a queue between two positions lie.
+constexpr AscendC::TPosition buffer_position(AscendC::TPosition from, AscendC::TPosition to) {
+    return GetPhyType(to) == AscendC::Hardware::GM ? from : to;
+}
+
+// The two ends of a TQue at a position.
+constexpr AscendC::TPosition queue_source(AscendC::TPosition position) {
     using AscendC::TPosition;
-    if (from == TPosition::GM) return {Pipe::kMte2, Pipe::kVector};
-    if (to == TPosition::GM) return {Pipe::kVector, Pipe::kMte3};
-    return {Pipe::kMte2, Pipe::kMte3};
+    const AscendC::Hardware hardware = GetPhyType(position);
+    if (position == TPosition::VECIN || hardware == AscendC::Hardware::L1) return TPosition::GM;
+    return hardware == AscendC::Hardware::UB || position == TPosition::CO1 ? position : TPosition::A1;
+}
+
+constexpr AscendC::TPosition queue_target(AscendC::TPosition position) {
+    using AscendC::TPosition;
+    return position == TPosition::VECOUT || position == TPosition::CO1 ? TPosition::GM : position;
 }
 
 DEVVAL_SIM_API UntypedTensor queue_tensor(AscendC::TPosition position, int32_t buffer);
@@ -32,6 +56,10 @@ using TBufHandle = uint8_t*;
 
 template <TPosition kFrom, TPosition kTo, int32_t kDepth, auto kMask = 0>
 class TQueBind {
+    static_assert(GetPhyType(kFrom) != Hardware::UB || GetPhyType(kTo) == Hardware::UB ||
+                      GetPhyType(kTo) == Hardware::GM,
+                  "the simulator has no queue from a vector core to a cube core; go through global memory");
+
   public:
     template <typename T>
     LocalTensor<T> AllocTensor(Site site = Site::here()) {
@@ -88,7 +116,7 @@ class TQueBind {
     template <typename Pool>
     void InitBufHandle(Pool* pool, uint32_t index, TBufHandle, uint32_t address, uint32_t bytes,
                        Site site = Site::here()) {
-        devval_sim::place_queue_buffer(pool->devval_pool.region_, queue_, index, address, bytes, site);
+        devval_sim::place_queue_buffer(pool->devval_pool.own_region(), queue_, index, address, bytes, site);
     }
 
   private:
@@ -96,15 +124,15 @@ class TQueBind {
 
     template <typename T>
     static LocalTensor<T> tensor(int32_t buffer) {
-        return LocalTensor<T>(devval_sim::queue_tensor(kTo == TPosition::GM ? kFrom : kTo, buffer));
+        return LocalTensor<T>(devval_sim::queue_tensor(devval_sim::buffer_position(kFrom, kTo), buffer));
     }
 
     devval_sim::Queue queue_{devval_sim::route_between(kFrom, kTo), kDepth};
 };
 
 template <TPosition kPosition, int32_t kDepth, auto kMask = 0>
-class TQue : public TQueBind<kPosition == TPosition::VECIN ? TPosition::GM : kPosition,
-                             kPosition == TPosition::VECOUT ? TPosition::GM : kPosition, kDepth, kMask> {};
+class TQue : public TQueBind<devval_sim::queue_source(kPosition), devval_sim::queue_target(kPosition), kDepth,
+                             kMask> {};
 
 template <TPosition kPosition = TPosition::LCM>
 class TBuf {
@@ -118,13 +146,13 @@ class TBuf {
     template <typename T>
     LocalTensor<T> Get(uint32_t size, Site site = Site::here()) const {
         return LocalTensor<T>(
-            devval_sim::slice_buffer({"Get", site}, kPosition, place_, 0, size * sizeof(T)));
+            devval_sim::slice_buffer({"Get", site}, kPosition, place_, 0, devval_sim::bytes_of<T>(size)));
     }
 
     template <typename T>
     LocalTensor<T> GetWithOffset(uint32_t size, uint32_t offset, Site site = Site::here()) const {
-        return LocalTensor<T>(
-            devval_sim::slice_buffer({"GetWithOffset", site}, kPosition, place_, offset, size * sizeof(T)));
+        return LocalTensor<T>(devval_sim::slice_buffer({"GetWithOffset", site}, kPosition, place_, offset,
+                                                       devval_sim::bytes_of<T>(size)));
     }
 
     // As on the chip, a plain buffer accepts a queue's calls, and they synchronise nothing.
@@ -150,7 +178,7 @@ class TBuf {
     template <typename Pool>
     void InitBufHandle(Pool* pool, uint32_t, TBufHandle, uint32_t address, uint32_t bytes,
                        Site site = Site::here()) {
-        place_ = devval_sim::place_buffer(pool->devval_pool.region_, address, bytes, site);
+        place_ = devval_sim::place_buffer(pool->devval_pool.own_region(), address, bytes, site);
     }
 
   private:
@@ -159,32 +187,31 @@ class TBuf {
     devval_sim::View place_{1, 1};  // No buffer starts at 1, which marks one that InitBuffer has not seen.
 };
 
-// What TPipe and TBufPool share.
+// What TPipe and TBufPool share. A TPipe has all of each local memory, and a pool a slice of one.
 class TPipeBase {
   public:
     template <TPosition kFrom, TPosition kTo, int32_t kDepth, auto kMask>
     bool InitBuffer(TQueBind<kFrom, kTo, kDepth, kMask>& queue, uint8_t count, uint32_t bytes,
                     Site site = Site::here()) {
-        devval_sim::init_queue(region_, queue.queue_, count, bytes, site);
+        devval_sim::init_queue(region_at(devval_sim::buffer_position(kFrom, kTo)), queue.queue_, count, bytes,
+                               site);
         return true;
     }
 
     template <TPosition kPosition>
     bool InitBuffer(TBuf<kPosition>& buffer, uint32_t bytes, Site site = Site::here()) {
-        buffer.place_ = devval_sim::init_buffer(region_, bytes, site);
+        buffer.place_ = devval_sim::init_buffer(region_at(kPosition), bytes, site);
         return true;
     }
 
     bool InitBufPool(TPipeBase& pool, uint32_t bytes, Site site = Site::here()) {
-        const devval_sim::View place = devval_sim::reserve({"InitBufPool", site}, region_, bytes, nullptr);
-        pool.region_ = {place.address, place.address, place.end};
-        return true;
+        return pool.take_from(region_at(pool.position_), bytes, site);
     }
 
     bool InitBufPool(TPipeBase& pool, uint32_t bytes, const TPipeBase& shared, Site site = Site::here()) {
-        TPipeBase same_place;
-        same_place.region_ = {shared.region_.start, shared.region_.start, shared.region_.end};
-        return same_place.InitBufPool(pool, bytes, site);
+        devval_sim::LocalRegion same_place = shared.regions_[index_of(pool.position_)];
+        same_place.next = same_place.start;
+        return pool.take_from(same_place, bytes, site);
     }
 
     template <typename Pool, typename = decltype(Pool::devval_pool)>
@@ -193,19 +220,44 @@ class TPipeBase {
     }
 
   protected:
-    devval_sim::UbRegion region_;
+    explicit TPipeBase(TPosition position = TPosition::VECCALC) : position_(position) {}
+
+    devval_sim::LocalRegion& own_region() { return region_at(position_); }
+
+    devval_sim::LocalRegion regions_[devval_sim::kMemoryCount];
+
+  private:
+    static constexpr int index_of(TPosition position) {
+        return static_cast<int>(devval_sim::memory_of(position));
+    }
+    devval_sim::LocalRegion& region_at(TPosition position) { return regions_[index_of(position)]; }
+
+    bool take_from(devval_sim::LocalRegion& region, uint32_t bytes, Site site) {
+        const devval_sim::View place = devval_sim::reserve({"InitBufPool", site}, region, bytes, nullptr);
+        own_region() = {place.address, place.address, place.end};
+        return true;
+    }
+
+    TPosition position_;  // Of a pool.
 };
 
 // The state that EXTERN_IMPL_BUFPOOL adds to a user's pool.
+template <TPosition kPosition>
 struct UserPoolState : TPipeBase {
-    using TPipeBase::region_;
+    static constexpr uint32_t kStart = devval_sim::start_of(devval_sim::memory_of(kPosition));
+
+    UserPoolState() : TPipeBase(kPosition) {}
+    using TPipeBase::own_region;
+
     uint8_t buffer_count = 0;
 };
 
 template <TPosition kPosition, uint32_t kBuffers = 4>
 class TBufPool : public TPipeBase {
   public:
-    void Reset(Site site = Site::here()) { devval_sim::reset_region(region_, site); }
+    TBufPool() : TPipeBase(kPosition) {}
+
+    void Reset(Site site = Site::here()) { devval_sim::reset_region(own_region(), site); }
 };
 
 class TPipe : public TPipeBase {
@@ -214,7 +266,7 @@ class TPipe : public TPipeBase {
     TPipe(const TPipe&) = delete;
     ~TPipe() { Destroy(site_); }
 
-    void Init(Site site = Site::here()) { devval_sim::open_pipe(state_, region_, this, site); }
+    void Init(Site site = Site::here()) { devval_sim::open_pipe(state_, regions_, this, site); }
     void Destroy(Site site = Site::here()) { devval_sim::close_pipe(state_, true, site); }
     void DestroyWithoutPipeAll(Site site = Site::here()) { devval_sim::close_pipe(state_, false, site); }
 
@@ -308,21 +360,23 @@ class TPipe : public TPipeBase {
 }  // namespace AscendC
 
 // Makes a class a pool that chooses its buffers' addresses itself.
-#define EXTERN_IMPL_BUFPOOL(Pool, position, max_buffers)                                       \
-  public:                                                                                      \
-    AscendC::UserPoolState devval_pool;                                                        \
-    __aicore__ void Init() { devval_pool = {}; }                                               \
-    __aicore__ void Reset(devval_sim::Site site = devval_sim::Site::here()) {                  \
-        devval_sim::reset_region(devval_pool.region_, site);                                   \
-        Init();                                                                                \
-    }                                                                                          \
-    __aicore__ AscendC::TBufHandle GetBufHandle(uint8_t) { return &devval_pool.buffer_count; } \
-    __aicore__ uint32_t GetCurAddr() { return devval_pool.region_.next; }                      \
-    __aicore__ void SetCurAddr(uint32_t address) { devval_pool.region_.next = address; }       \
-    __aicore__ uint8_t GetCurBufSize() { return devval_pool.buffer_count; }                    \
-    __aicore__ void SetCurBufSize(uint8_t count) { devval_pool.buffer_count = count; }         \
-                                                                                               \
-  private:                                                                                     \
+#define EXTERN_IMPL_BUFPOOL(Pool, position, max_buffers)                                            \
+  public:                                                                                           \
+    AscendC::UserPoolState<position> devval_pool;                                                   \
+    __aicore__ void Init() { devval_pool = {}; }                                                    \
+    __aicore__ void Reset(devval_sim::Site site = devval_sim::Site::here()) {                       \
+        devval_sim::reset_region(devval_pool.own_region(), site);                                   \
+        Init();                                                                                     \
+    }                                                                                               \
+    __aicore__ AscendC::TBufHandle GetBufHandle(uint8_t) { return &devval_pool.buffer_count; }      \
+    __aicore__ uint32_t GetCurAddr() { return devval_pool.own_region().next - devval_pool.kStart; } \
+    __aicore__ void SetCurAddr(uint32_t address) {                                                  \
+        devval_pool.own_region().next = devval_pool.kStart + address;                               \
+    }                                                                                               \
+    __aicore__ uint8_t GetCurBufSize() { return devval_pool.buffer_count; }                         \
+    __aicore__ void SetCurBufSize(uint8_t count) { devval_pool.buffer_count = count; }              \
+                                                                                                    \
+  private:                                                                                          \
     static_assert(max_buffers > 0, "a pool needs room for a buffer")
 
 inline AscendC::TPipe* GetTPipePtr() { return static_cast<AscendC::TPipe*>(devval_sim::current_pipe()); }

@@ -23,21 +23,33 @@ namespace AscendC {
 
 using TEventID = int8_t;
 
+#define DEVVAL_SIM_EVENT(from, to) from##_##to = devval_sim::event_code(PIPE_##from, PIPE_##to)
+#define DEVVAL_SIM_EVENTS(one, other) DEVVAL_SIM_EVENT(one, other), DEVVAL_SIM_EVENT(other, one)
 enum class HardEvent : uint8_t {
-    MTE2_V = devval_sim::event_code(PIPE_MTE2, PIPE_V),
-    V_MTE2 = devval_sim::event_code(PIPE_V, PIPE_MTE2),
-    MTE3_V = devval_sim::event_code(PIPE_MTE3, PIPE_V),
-    V_MTE3 = devval_sim::event_code(PIPE_V, PIPE_MTE3),
-    V_V = devval_sim::event_code(PIPE_V, PIPE_V),
-    MTE3_MTE2 = devval_sim::event_code(PIPE_MTE3, PIPE_MTE2),
-    MTE2_MTE3 = devval_sim::event_code(PIPE_MTE2, PIPE_MTE3),
-    S_V = devval_sim::event_code(PIPE_S, PIPE_V),
-    V_S = devval_sim::event_code(PIPE_V, PIPE_S),
-    S_MTE2 = devval_sim::event_code(PIPE_S, PIPE_MTE2),
-    MTE2_S = devval_sim::event_code(PIPE_MTE2, PIPE_S),
-    S_MTE3 = devval_sim::event_code(PIPE_S, PIPE_MTE3),
-    MTE3_S = devval_sim::event_code(PIPE_MTE3, PIPE_S),
+    DEVVAL_SIM_EVENTS(MTE2, V),
+    DEVVAL_SIM_EVENTS(MTE3, V),
+    DEVVAL_SIM_EVENTS(MTE2, MTE3),
+    DEVVAL_SIM_EVENTS(S, V),
+    DEVVAL_SIM_EVENTS(S, MTE2),
+    DEVVAL_SIM_EVENTS(S, MTE3),
+    DEVVAL_SIM_EVENT(V, V),
+    DEVVAL_SIM_EVENTS(MTE2, MTE1),
+    DEVVAL_SIM_EVENTS(MTE3, MTE1),
+    DEVVAL_SIM_EVENTS(MTE1, M),
+    DEVVAL_SIM_EVENTS(MTE2, M),
+    DEVVAL_SIM_EVENTS(M, FIX),
+    DEVVAL_SIM_EVENTS(MTE1, FIX),
+    DEVVAL_SIM_EVENTS(MTE2, FIX),
+    DEVVAL_SIM_EVENT(FIX, MTE3),
+    DEVVAL_SIM_EVENT(FIX, FIX),
+    DEVVAL_SIM_EVENT(FIX, S),
+    DEVVAL_SIM_EVENT(M, S),
+    // Only the older chips have a core with both of these pipes.
+    DEVVAL_SIM_EVENTS(M, V),
+    DEVVAL_SIM_EVENTS(MTE1, V),
 };
+#undef DEVVAL_SIM_EVENTS
+#undef DEVVAL_SIM_EVENT
 
 enum class CacheLine : uint8_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst : uint8_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
@@ -51,8 +63,24 @@ constexpr pipe_t source_of(AscendC::HardEvent event) { return pipe_t(static_cast
 constexpr pipe_t target_of(AscendC::HardEvent event) { return pipe_t(static_cast<uint8_t>(event) & 15); }
 
 constexpr Pipe pipe_of(pipe_t pipe) {
-    if (pipe == PIPE_MTE2 || pipe == PIPE_MTE3) return pipe == PIPE_MTE2 ? Pipe::kMte2 : Pipe::kMte3;
-    return pipe == PIPE_S ? Pipe::kScalar : pipe == PIPE_V ? Pipe::kVector : Pipe::kAll;
+    switch (pipe) {
+        case PIPE_S:
+            return Pipe::kScalar;
+        case PIPE_V:
+            return Pipe::kVector;
+        case PIPE_M:
+            return Pipe::kMatrix;
+        case PIPE_MTE1:
+            return Pipe::kMte1;
+        case PIPE_MTE2:
+            return Pipe::kMte2;
+        case PIPE_MTE3:
+            return Pipe::kMte3;
+        case PIPE_FIX:
+            return Pipe::kFix;
+        default:
+            return Pipe::kAll;
+    }
 }
 
 constexpr Route route_of(AscendC::HardEvent event) {
@@ -99,7 +127,7 @@ void SyncAll(const GlobalTensor<int32_t>& counters, const LocalTensor<int32_t>& 
 
 template <uint8_t kMode, pipe_t kPipe>
 void CrossCoreSetFlag(int64_t id, Site site = Site::here()) {
-    static_assert(kMode <= 1, "CrossCoreSetFlag: this mode needs a cube core, which the simulator lacks");
+    static_assert(kMode <= 2, "CrossCoreSetFlag: the simulator has the modes 0, 1 and 2");
     devval_sim::set_cross_core_flag({"CrossCoreSetFlag", site}, kMode, kPipe, id);
 }
 

@@ -13,7 +13,7 @@ inline int64_t GetTaskRatio() { return get_subblockdim(); }
 inline int64_t GetTaskRation() { return GetTaskRatio(); }
 inline int64_t GetSystemCycle() { return get_sys_cnt(); }
 inline void GetArchVersion(uint32_t& version) { version = __CCE_AICORE__; }
-inline uint32_t GetRuntimeUBSize() { return devval_sim::chip().ub_bytes; }
+inline uint32_t GetRuntimeUBSize() { return devval_sim::chip().bytes_of(devval_sim::Memory::kUb); }
 constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 constexpr uint32_t GetVecLen() { return ONE_REPEAT_BYTE_SIZE; }

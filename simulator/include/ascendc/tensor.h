@@ -1,4 +1,4 @@
-// Tensors in UB and in global memory.
+// Tensors in local and in global memory.
 #pragma once
 
 #include "ascendc/constants.h"
@@ -82,15 +82,36 @@ struct TBuffAddr {
 
 namespace devval_sim {
 
+// A tensor whose position is in global memory by mistake lies in UB, as the vendor's does.
+constexpr Memory memory_of(AscendC::Hardware hardware) {
+    return hardware == AscendC::Hardware::GM ? Memory::kUb
+                                             : static_cast<Memory>(static_cast<int>(hardware) - 1);
+}
+constexpr Memory memory_of(AscendC::TPosition position) { return memory_of(AscendC::GetPhyType(position)); }
+
+// The local address at which the memory of a TPosition starts. One shift finds it, since every call asks.
+constexpr uint32_t start_of_position(uint8_t position) {
+    constexpr uint64_t kMemoryByPosition = [] {
+        uint64_t nibbles = 0;
+        for (int each = 0; each < 16; ++each)
+            nibbles |= static_cast<uint64_t>(memory_of(static_cast<AscendC::TPosition>(each))) << 4 * each;
+        return nibbles;
+    }();
+    return start_of(static_cast<Memory>(kMemoryByPosition >> 4 * (position & 15) & 15));
+}
+
 // What a LocalTensor is, whatever its element type.
 struct UntypedTensor {
     UntypedTensor() = default;
     UntypedTensor(AscendC::TPosition position, View place, uint32_t bytes, int32_t buffer = -1)
-        : address_{bytes, place.address, static_cast<uint8_t>(position)}, origin_(place), buffer_(buffer) {}
+        : address_{bytes, place.address - start_of(memory_of(position)), static_cast<uint8_t>(position)},
+          origin_(place),
+          buffer_(buffer) {}
 
     // The buffer's end no longer applies once the kernel has moved the tensor by hand.
     View view() const {
-        return {address_.bufferAddr, address_.bufferAddr == origin_.address ? origin_.end : 0};
+        const uint32_t address = start_of_position(address_.logicPos) + address_.bufferAddr;
+        return {address, address == origin_.address ? origin_.end : 0};
     }
 
     UntypedTensor advanced(uint32_t bytes) const {
@@ -131,11 +152,16 @@ class LocalTensor : public devval_sim::UntypedTensor {
     LocalTensor() = default;
     explicit LocalTensor(const UntypedTensor& tensor) : UntypedTensor(tensor) {}
     LocalTensor(TPosition position, uint32_t address, uint32_t size)
-        : UntypedTensor(position, {address, address + whole_blocks(size)}, devval_sim::bytes_of<T>(size)) {}
+        : UntypedTensor(position,
+                        whole_blocks(devval_sim::start_of(devval_sim::memory_of(position)) + address, size),
+                        devval_sim::bytes_of<T>(size)) {}
 
-    // An integer, as on the chip. Cut to 32 bits it is the offset; cast to any pointer it is usable.
+    // An integer, as on the chip. Cut to 32 bits it is the offset. In UB, it is usable when cast to any
+    // pointer.
     uint64_t GetPhyAddr(uint32_t offset = 0) const {
-        return reinterpret_cast<uint64_t>(devval_sim::ub_address(address_.bufferAddr)) +
+        const bool is_in_ub = devval_sim::start_of_position(address_.logicPos) == 0;
+        return (is_in_ub ? reinterpret_cast<uint64_t>(devval_sim::ub_address(address_.bufferAddr))
+                         : address_.bufferAddr) +
                devval_sim::bytes_of<T>(offset);
     }
 
@@ -185,7 +211,10 @@ class LocalTensor : public devval_sim::UntypedTensor {
     ShapeInfo GetShapeInfo() const { return shape_; }
 
   private:
-    static uint32_t whole_blocks(uint32_t size) { return (devval_sim::bytes_of<T>(size) + 31) / 32 * 32; }
+    static devval_sim::View whole_blocks(uint32_t address, uint32_t size) {
+        return {address, address + static_cast<uint32_t>(
+                                       devval_sim::round_up(devval_sim::bytes_of<T>(size), ONE_BLK_SIZE))};
+    }
 
     ShapeInfo shape_;
 };
@@ -245,19 +274,27 @@ class GlobalTensor {
     ShapeInfo shape_;
 };
 
-// Hands out UB from offset 0, for kernels that have no TPipe.
+// Hands out one local memory from offset 0, for kernels that have no TPipe.
 template <Hardware kMemory = Hardware::UB>
 class LocalMemAllocator {
-    static_assert(kMemory == Hardware::UB, "LocalMemAllocator allocates only UB");
+    static_assert(kMemory != Hardware::GM && kMemory != Hardware::MAX,
+                  "LocalMemAllocator allocates only local memory");
+    // By Hardware.
+    static constexpr TPosition kUsualPositions[] = {TPosition::GM, TPosition::VECCALC,  TPosition::A1,
+                                                    TPosition::A2, TPosition::B2,       TPosition::CO1,
+                                                    TPosition::C2, TPosition::C2PIPE2GM};
+    static constexpr TPosition kUsualPosition = kUsualPositions[static_cast<int>(kMemory)];
 
   public:
-    uint32_t GetCurAddr() const { return region_.next; }
+    uint32_t GetCurAddr() const { return region_.next - region_.start; }
 
     template <TPosition kPosition, typename T>
     LocalTensor<T> Alloc(uint32_t size, Site site = Site::here()) {
-        const auto place =
-            devval_sim::reserve({"Alloc", site}, region_, uint64_t{size} * sizeof(T), "tensor");
-        return LocalTensor<T>({kPosition, place, static_cast<uint32_t>(size * sizeof(T))});
+        static_assert(GetPhyType(kPosition) == kMemory,
+                      "the position does not lie in the allocator's memory");
+        const uint64_t bytes = devval_sim::bytes_of<T>(size);
+        const auto place = devval_sim::reserve({"Alloc", site}, region_, bytes, "tensor");
+        return LocalTensor<T>({kPosition, place, static_cast<uint32_t>(bytes)});
     }
 
     template <TPosition kPosition, typename T, uint32_t kSize>
@@ -267,16 +304,16 @@ class LocalMemAllocator {
 
     template <typename T>
     LocalTensor<T> Alloc(uint32_t size, Site site = Site::here()) {
-        return Alloc<TPosition::VECCALC, T>(size, site);
+        return Alloc<kUsualPosition, T>(size, site);
     }
 
     template <typename T, uint32_t kSize>
     LocalTensor<T> Alloc(Site site = Site::here()) {
-        return Alloc<TPosition::VECCALC, T>(kSize, site);
+        return Alloc<kUsualPosition, T>(kSize, site);
     }
 
   private:
-    devval_sim::UbRegion region_{0, 0, devval_sim::chip().ub_bytes};
+    devval_sim::LocalRegion region_ = devval_sim::whole_memory(devval_sim::memory_of(kMemory));
 };
 
 }  // namespace AscendC

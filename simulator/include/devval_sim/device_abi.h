@@ -1,11 +1,13 @@
 // The interface between the kernel headers and the simulator's runtime: cores, pipes, launches and findings.
 // Every kernel is compiled with this file, so it includes nothing of the C++ library, which is slow to parse.
 //
-// GM is the device's global memory. UB is the unified buffer, the small local memory of one vector core.
+// GM is the device's global memory. core_kinds.h explains the pipes and the local memories, such as UB.
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
+
+#include "devval_sim/core_kinds.h"
 
 #define DEVVAL_SIM_API __attribute__((visibility("default")))
 
@@ -33,16 +35,20 @@ constexpr uint64_t round_up(uint64_t value, uint64_t unit) { return (value + uni
 
 // ---- The chip and the running core
 
-// UB is aligned and copied in data blocks of this size. (The "blocks" of a launch are its kernel instances.)
+// Local memory is aligned and copied in data blocks of this size. (The "blocks" of a launch are its kernel
+// instances.)
 constexpr uint32_t kBlockBytes = 32;
 
 // Fields of the profile's `hardware`, which contracts/profile.py explains.
 struct Chip {
+    uint32_t cores(CoreKind kind) const { return kind == CoreKind::kCube ? cube_cores : vector_cores; }
+    uint32_t bytes_of(Memory memory) const { return local_bytes[static_cast<int>(memory)]; }
+
     const char* soc_version;
     const char* arch;
     uint32_t vector_cores;
     uint32_t cube_cores;
-    uint32_t ub_bytes;
+    uint32_t local_bytes[kMemoryCount];  // By Memory.
     uint32_t cache_line_bytes;
     uint64_t memory_bytes;
     uint32_t ub_scratch_bytes;
@@ -75,12 +81,6 @@ DEVVAL_SIM_API const CompilerSwitches& compiler_switches();
 
 struct Registers;
 
-// The types of kernel that start one vector core for each block. A kernel of another type does not compile.
-enum class KernelType : uint8_t {
-    kVector,     // `__vector__`, KERNEL_TYPE_AIV_ONLY.
-    kMixVector,  // `__mix__(0, 1)`, KERNEL_TYPE_MIX_AIV_1_0: its cores may synchronise in hardware.
-};
-
 // How the SDK's compiler built an object file.
 struct ObjectBuild {
     const char* arch;
@@ -91,30 +91,32 @@ struct ObjectBuild {
 
 // What the same source gives when it is built for a card.
 struct KernelBuild {
-    KernelType type = KernelType::kMixVector;
+    KernelType type = {};
     bool sets_ffts = true;    // The compiler adds code that sets the FFTS address, on a chip that needs one.
     bool is_batched = false;  // `__schedmode__(1)`: a launch starts only when there are cores for all blocks.
     const ObjectBuild* object = nullptr;  // Null if devval built the kernel itself.
 };
 
 struct CoreInfo {
-    // Aligned to 4 GiB, so that a UB pointer truncated to 32 bits equals its offset in UB.
+    // Local address 0. It is aligned to 4 GiB, so that a UB pointer truncated to 32 bits equals its offset.
     uint8_t* ub;
-    uint32_t ub_bytes;
-    // These number the launch's vector cores. They are its blocks too, unless a block has two cores.
+    uint32_t ub_bytes;  // 0 in a cube core.
+    CoreKind kind;
+    // These number the launch's cores of that kind. They are its blocks too, unless a block has two of them.
     uint32_t block_index;
     uint32_t block_count;
     uint32_t cores_per_block;
     Registers* registers;       // The instruction set's state; see registers.h.
     uint8_t* system_workspace;  // What GetSysWorkSpacePtr returns; null when a block starts.
-    KernelBuild kernel;         // Set by the kernel's first statement.
+    KernelBuild kernel;
 };
 
 // The core that runs the caller; null on the host. It does not change during a block.
 DEVVAL_SIM_API CoreInfo* current_core();
 
-// Gives each block of the running launch two vector cores. Each core calls it before the kernel's own code.
-DEVVAL_SIM_API void use_two_vector_cores();
+// Whether the running core is of the kind that the call is for. On the chip the other kind skips the call, so
+// this reports a finding only if the kernel starts no core of that kind.
+DEVVAL_SIM_API bool runs_on(CoreKind kind, Call call);
 
 // Simulates the 50 MHz system counter, deterministically. It advances with each call and with work issued.
 DEVVAL_SIM_API int64_t system_cycle();
@@ -129,9 +131,10 @@ struct Argument {
 
 struct Launch {
     const char* name;  // A string literal; the kernel as written at the launch.
+    KernelBuild build;
     uint32_t blocks;
     void* stream;
-    void (*run)(void* closure);      // Called once for each block of each execution.
+    void (*run)(void* closure);      // Called once for each core of each execution.
     void (*destroy)(void* closure);  // Called once, when no stream or graph holds the launch; may be null.
     void* closure;
     const Argument* arguments;  // Copied.
@@ -171,14 +174,10 @@ DEVVAL_SIM_API int fail(int status, const char* format, ...) __attribute__((form
 
 // ---- Pipes
 //
-// A pipe is one of a core's units, each with its own instruction queue: MTE2 copies GM to UB, the vector pipe
-// computes in UB, MTE3 copies UB to GM, and the scalar unit runs the kernel's own code.
-//
 // Work is queued and runs later, so whatever it needs is copied at the call. `what` is a string literal that
-// names the user's call in findings. The runtime checks every range against UB or its allocation, and skips
-// work that lies outside memory. The caller must check alignment and operand rules.
-
-enum class Pipe : uint8_t { kScalar, kVector, kMte2, kMte3, kAll };
+// names the user's call in findings. The runtime checks every range against its local memory or allocation,
+// and skips work that lies outside memory. The caller must check alignment and operand rules. As on the chip,
+// work, events and barriers for a pipe that only the other kind of core has do nothing.
 
 enum class Atomic : uint8_t { kNone, kAdd, kMax, kMin };
 
@@ -219,7 +218,7 @@ struct Copy {
     Padding padding = {};
 };
 
-// GM to UB belongs on kMte2, UB to GM on kMte3, and UB to UB on kVector.
+// A copy from GM belongs on kMte2, one from UB or L1 to GM on kMte3, and UB to UB on kVector.
 DEVVAL_SIM_API void copy(Pipe pipe, const Copy& copy, const char* what, Site site);
 
 constexpr uint32_t kMaxClosureBytes = 256;
@@ -235,6 +234,9 @@ struct Work {
     uint32_t read_count;
     const Range* writes;
     uint32_t write_count;
+    bool follows_earlier_work = false;  // As if a barrier of the pipe came before it.
+    Atomic atomic = Atomic::kNone;      // Its writes are atomic updates of elements of this type.
+    Element element = Element::kUint8;
 };
 
 DEVVAL_SIM_API void issue(Pipe pipe, const Work& work, const char* what, Site site);
@@ -242,28 +244,46 @@ DEVVAL_SIM_API void issue(Pipe pipe, const Work& work, const char* what, Site si
 // For use inside Work::run: a read whose address depends on data, as in a gather. False if out of bounds.
 DEVVAL_SIM_API bool read_in_work(const Range& range);
 
+// For use inside Work::run: combines the elements with those at `destination`, as an atomic copy does.
+DEVVAL_SIM_API void combine_into(void* destination, const void* source, uint64_t bytes, Atomic operation,
+                                 Element element);
+
 // Ids below kHardwareEvents are the chip's own events. For those the runtime reports a second set before the
-// wait, a wait that nothing sets, and a set left over when the block ends. The higher ids serve TQue, one for
-// each buffer: they count their sets, and may still be set when the block ends.
+// wait, a wait that nothing sets, and a set left over when the block ends. The higher ids count their sets,
+// and may still be set when the block ends. TQue has one for each buffer. The last is for the order that the
+// chip keeps by other means than events.
 constexpr uint32_t kHardwareEvents = 8;
-constexpr uint32_t kEvents = kHardwareEvents + 64;
+constexpr uint32_t kMaxBuffers = 64;
+constexpr uint32_t kImplicitEvent = kHardwareEvents + kMaxBuffers;
+constexpr uint32_t kEvents = kImplicitEvent + 1;
 
 DEVVAL_SIM_API void set_flag(Pipe from, Pipe to, uint32_t id, Site site);
 DEVVAL_SIM_API void wait_flag(Pipe from, Pipe to, uint32_t id, Site site);
 DEVVAL_SIM_API void pipe_barrier(Pipe pipe, Site site);
 
-// Drains every pipe, then waits for all blocks of the launch. Traps if there are more blocks than cores.
-DEVVAL_SIM_API void sync_all(Site site);
+// Which of a launch's cores take part in a barrier: those of the caller's kind, or all.
+enum class Scope : uint8_t { kOneKind, kBothKinds };
 
-// The same for the first `members` blocks, by the software's own means.
+// Drains every pipe, then waits for those cores. Traps if the chip cannot hold all blocks at once.
+DEVVAL_SIM_API void sync_all(Scope scope, Site site);
+
+// The same for the first `members` cores of the caller's kind, by the software's own means.
 DEVVAL_SIM_API void join_blocks_softly(Call call, uint32_t members);
-// Traps if there are more blocks than cores.
+// Traps if the chip cannot hold all blocks at once.
 DEVVAL_SIM_API void require_resident_blocks(Call call);
 
-// Flags between the blocks of a launch. `arrive` counts this block once `pipe` has done its earlier work.
-// `await` holds back the later work of `pipe` until all blocks have arrived once more.
+// Who sends a cross-core flag, and who receives it. The numbers are the chip's.
+enum class FlagMode : uint8_t {
+    kAllOfOneKind,    // The launch's cores of the sender's kind, to each other.
+    kVectorsOfBlock,  // The vector cores of one block, to each other.
+    kAcrossKinds,     // The cube core of one block to its vector cores, or all those to the cube core.
+};
+constexpr int kFlagModeCount = 3;
+
+// Flags between the cores of a launch. `arrive` counts this core once `pipe` has done its earlier work.
+// `await` holds back the later work of `pipe` until all senders have arrived once more.
 constexpr uint32_t kCrossCoreFlags = 16;
-DEVVAL_SIM_API void cross_core_arrive(Call call, Pipe pipe, uint32_t id);
+DEVVAL_SIM_API void cross_core_arrive(Call call, FlagMode mode, Pipe pipe, uint32_t id);
 DEVVAL_SIM_API void cross_core_await(Call call, Pipe pipe, uint32_t id);
 
 // ---- The scalar unit
@@ -288,17 +308,22 @@ DEVVAL_SIM_API void preload_line(const void* address, Site site);
 // Waits until the scalar unit's earlier accesses to those memories are complete.
 DEVVAL_SIM_API void scalar_barrier(bool awaits_gm, bool awaits_ub, Site site);
 
-// ---- UB buffers
+// ---- Buffers in local memory
 
-// Names a part of UB for findings, until the block ends. The name is copied.
-DEVVAL_SIM_API void name_ub(const void* address, uint32_t bytes, const char* name, Call call);
+// Names a part of local memory for findings, until the block ends. The name is copied.
+DEVVAL_SIM_API void name_buffer(const void* address, uint32_t bytes, const char* name, Call call);
 
-// For InitBuffer: fills a part of UB with a pattern that makes a read of unwritten data visible. It takes
-// effect at once, outside the pipes. The checker regards all of UB as uninitialised when a block starts.
-DEVVAL_SIM_API void poison_ub(void* address, uint32_t bytes);
+// For InitBuffer: fills the buffer with a pattern that makes a read of unwritten data visible. It takes
+// effect at once, outside the pipes. The checker regards all local memory as uninitialised when a block
+// starts.
+DEVVAL_SIM_API void poison_buffer(void* address, uint32_t bytes);
 
 // For AllocTensor: to later work, whatever earlier work wrote in these bytes is uninitialised.
 DEVVAL_SIM_API void abandon_contents(const void* address, uint32_t bytes, Call call);
+
+// Zeroed storage that lasts until the block ends, for state whose layout the runtime does not know. Each call
+// in one block must ask for the same size.
+DEVVAL_SIM_API void* extra_registers(uint32_t bytes);
 
 // ---- Findings and output
 

@@ -57,7 +57,7 @@ struct Modes {
 };
 
 // Reports that `call` depends on a mode which an earlier block left on.
-void report_inherited_mode(Mode mode, Call call);
+DEVVAL_SIM_API void report_inherited_mode(Mode mode, Call call);
 
 // The `__ubuf__` arrays whose declarations a block has reached. They lie in that order from the start of UB.
 struct UbArrays {
@@ -111,7 +111,8 @@ struct Registers : Modes {
     bool has_ffts_address;
     PipeState* pipe;
     UbArrays ub_arrays;
-    uint8_t raised_events[4][4];  // By source and target pipe: the ids that SetFlag has set, until WaitFlag.
+    uint8_t raised_events[kPipeCount][kPipeCount];  // By source and target pipe: the ids that SetFlag has
+                                                    // set, until WaitFlag.
     // For WaitPreBlock and NotifyNextBlock.
     enum class Turn : uint8_t { kUninitialised, kAwaited, kTaken } turn;
     // What SHMEM last put in UB as the operand of an atomic add.
@@ -132,7 +133,7 @@ struct Registers : Modes {
     uint64_t reduced_index;
 };
 
-// Gives a copy from UB to global memory the core's atomic mode.
-void apply_atomic_mode(Call call, Copy& copy);
+// Gives a copy to global memory the core's atomic mode.
+DEVVAL_SIM_API void apply_atomic_mode(Call call, Copy& copy);
 
 }  // namespace devval_sim

@@ -104,11 +104,12 @@ void signal(void* flag, int32_t value, int operation, int pe, Call call);
 size_t await(const Condition& condition, Call call);
 int32_t await_signal(const int32_t* flag, int comparison, int32_t value, Call call);
 
-// All blocks of the launch call it, on every PE of the team.
-void barrier(int team, bool completes_transfers, Call call);
+// All cores of the launch call it, on every PE of the team. With the scope of one kind only the vector cores
+// must, and a cube core's call does nothing.
+void barrier(int team, bool completes_transfers, Call call, Scope scope = Scope::kBothKinds);
 // One core of each PE calls it.
 void roce_barrier(int team, bool completes_transfers, Call call);
-// Waits for all blocks of the launch, but does not drain their pipes.
+// Waits for all vector cores of the launch, but does not drain their pipes.
 void core_barrier(Call call);
 
 void profile_span(uint32_t id, bool start, Site site);

@@ -9,11 +9,19 @@ namespace devval_sim {
 
 constexpr uint32_t kRepeatBytes = 256;
 
-// An offset into UB, and the end of the buffer that it belongs to; 0 where that is unknown.
+// A local address, and the end of the buffer that it belongs to; 0 where that is unknown. In UB, the local
+// address is the offset.
 struct View {
     uint32_t address = 0;
     uint32_t end = 0;
 };
+
+// Each of these returns false after reporting a finding, if the call breaks the rule.
+DEVVAL_SIM_API bool check_aligned(Call call, const char* role, View view, uint32_t alignment = kBlockBytes);
+// An overrun gives false only if it leaves the memory: within that the access goes ahead, as on the chip. The
+// result is also false on a kind of core that lacks the memory, which skips the call.
+DEVVAL_SIM_API bool check_extent(Call call, const char* role, View view, uint64_t bytes,
+                                 Memory memory = Memory::kUb);
 
 // ---- Scalar access
 
@@ -25,15 +33,14 @@ DEVVAL_SIM_API void synchronise_element(const void* address, uint32_t bytes, boo
 
 // ---- Buffers and queues
 
-constexpr uint32_t kMaxBuffers = kEvents - kHardwareEvents;
-
 struct Route {
     Pipe producer;
     Pipe consumer;
 };
 
-// A part of UB from which buffers are allocated in order: all of UB for a TPipe, a slice for a TBufPool.
-struct UbRegion {
+// Local addresses from which buffers are allocated in order: a whole memory for a TPipe, a slice for a
+// TBufPool.
+struct LocalRegion {
     uint32_t start = 0;
     uint32_t next = 0;
     uint32_t end = 0;
@@ -64,24 +71,25 @@ struct Buffer {
 
 struct PipeState {
     void* owner;  // The TPipe.
-    const UbRegion* region;
+    const LocalRegion* ub_region;
     uint64_t used_buffers = 0;
     // By source and target pipe, a bit for each event id: all that are taken, and those that buffers hold.
-    uint8_t events_in_use[4][4] = {};
-    uint8_t events_of_buffers[4][4] = {};
+    uint8_t events_in_use[kPipeCount][kPipeCount] = {};
+    uint8_t events_of_buffers[kPipeCount][kPipeCount] = {};
     Buffer buffers[kMaxBuffers];
 };
 
-DEVVAL_SIM_API void open_pipe(PipeState& pipe, UbRegion& region, void* owner, Site site);
+DEVVAL_SIM_API LocalRegion whole_memory(Memory memory);
+DEVVAL_SIM_API void open_pipe(PipeState& pipe, LocalRegion (&regions)[kMemoryCount], void* owner, Site site);
 DEVVAL_SIM_API void close_pipe(PipeState& pipe, bool drain, Site site);
 DEVVAL_SIM_API void* current_pipe();
-DEVVAL_SIM_API void reset_region(UbRegion& region, Site site);
-DEVVAL_SIM_API View reserve(Call call, UbRegion& region, uint64_t bytes, const char* label);
-DEVVAL_SIM_API View init_buffer(UbRegion& region, uint64_t bytes, Site site);
-DEVVAL_SIM_API void init_queue(UbRegion& region, Queue& queue, uint32_t count, uint64_t bytes, Site site);
+DEVVAL_SIM_API void reset_region(LocalRegion& region, Site site);
+DEVVAL_SIM_API View reserve(Call call, LocalRegion& region, uint64_t bytes, const char* label);
+DEVVAL_SIM_API View init_buffer(LocalRegion& region, uint64_t bytes, Site site);
+DEVVAL_SIM_API void init_queue(LocalRegion& region, Queue& queue, uint32_t count, uint64_t bytes, Site site);
 // The same at an address that the caller chooses in the region. A queue's buffers are placed from index 0 up.
-DEVVAL_SIM_API View place_buffer(UbRegion& region, uint32_t address, uint64_t bytes, Site site);
-DEVVAL_SIM_API void place_queue_buffer(UbRegion& region, Queue& queue, uint32_t index, uint32_t address,
+DEVVAL_SIM_API View place_buffer(LocalRegion& region, uint32_t address, uint64_t bytes, Site site);
+DEVVAL_SIM_API void place_queue_buffer(LocalRegion& region, Queue& queue, uint32_t index, uint32_t address,
                                        uint64_t bytes, Site site);
 DEVVAL_SIM_API int32_t free_event(Route route, bool take, Site site);
 DEVVAL_SIM_API void release_event(Route route, int32_t id);

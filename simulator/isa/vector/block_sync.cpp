@@ -12,21 +12,49 @@ bool check_flag_id(Call call, int64_t id) {
 }
 
 bool check_flag_pipe(Call call, pipe_t pipe) {
-    if (pipe == PIPE_V || pipe == PIPE_MTE2 || pipe == PIPE_MTE3) return true;
+    const CoreKind kind = this_core().kind;
+    if (pipe != PIPE_S && has(kind, pipe_of(pipe))) return true;
     report(error(Kind::kHardwareLimit, call, "name the pipe whose work the other cores need"),
-           "%s takes PIPE_V, PIPE_MTE2 or PIPE_MTE3 on a vector core", call.name);
+           "%s takes %s on a %s core", call.name,
+           kind == CoreKind::kCube ? "PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3 or PIPE_FIX"
+                                   : "PIPE_V, PIPE_MTE2 or PIPE_MTE3",
+           name_of(kind));
+    return false;
+}
+
+bool has_both_kinds() {
+    const KernelType& type = this_core().kernel.type;
+    return type.cube_cores > 0 && type.vector_cores > 0;
+}
+
+bool check_flag_mode(Call call, uint32_t mode) {
+    if (!check_limit(call, "the mode", mode, 0, kFlagModeCount - 1)) return false;
+    const auto chosen = static_cast<FlagMode>(mode);
+    if (chosen != FlagMode::kAllOfOneKind && !has_both_kinds()) {
+        report(
+            error(Kind::kHardwareLimit, call, "use mode 0, which joins all cores of one kind"),
+            "%s: mode %u needs a kernel that has cube cores and vector cores, __mix__(1, 1) or __mix__(1, 2)",
+            call.name, mode);
+        return false;
+    }
+    if (chosen != FlagMode::kVectorsOfBlock || this_core().kind == CoreKind::kVector) return true;
+    report(error(Kind::kHardwareLimit, call, "put the call under `if ASCEND_IS_AIV`, or use mode 2"),
+           "%s: mode 1 joins the vector cores of a block, so a cube core cannot use it", call.name);
     return false;
 }
 
 }  // namespace
 
 void sync_cores(bool vector_only, Site site) {
-    if (!vector_only) {
-        report(error(Kind::kDeadlock, {"SyncAll", site}, "use SyncAll<true>, which joins the vector cores"),
-               "SyncAll<false> waits for cube cores, which a vector kernel never starts");
+    if (!vector_only && !has_both_kinds()) {
+        const CoreKind kind = this_core().kind;
+        report(
+            error(Kind::kDeadlock, {"SyncAll", site}, "use SyncAll<true>, which joins the cores of one kind"),
+            "SyncAll<false> waits for %s cores, which a %s kernel never starts", name_of(other_kind(kind)),
+            name_of(kind));
         trap();
     }
-    sync_all(site);
+    sync_all(vector_only ? Scope::kOneKind : Scope::kBothKinds, site);
 }
 
 // On the chip each block counts its calls in its own 32 bytes of `counters`, and polls those of all blocks.
@@ -34,6 +62,7 @@ void sync_cores(bool vector_only, Site site) {
 void sync_cores_softly(const int32_t* counters, View staging, int32_t cores, Site site) {
     const Call call{"SyncAll", site};
     const CoreInfo& core = this_core();
+    if (!runs_on(CoreKind::kVector, call)) return;
     if (!check_limit(call, "the number of cores", cores, 0, core.block_count)) trap();
     const uint32_t members = cores ? cores : core.block_count;
     join_blocks_softly(call, members);
@@ -51,14 +80,9 @@ void sync_cores_softly(const int32_t* counters, View staging, int32_t cores, Sit
 }
 
 void set_cross_core_flag(Call call, uint32_t mode, pipe_t pipe, int64_t id) {
-    if (mode != 0) {
-        report(error(Kind::kHardwareLimit, call, "use mode 0, which joins all vector cores"),
-               "%s: mode %u needs a kernel that has cube cores, __mix__(1, 1) or __mix__(1, 2)", call.name,
-               mode);
-        trap();
-    }
-    if (!check_flag_id(call, id)) trap();
-    cross_core_arrive(call, check_flag_pipe(call, pipe) ? pipe_of(pipe) : Pipe::kAll, id);
+    if (!check_flag_mode(call, mode) || !check_flag_id(call, id)) trap();
+    cross_core_arrive(call, static_cast<FlagMode>(mode),
+                      check_flag_pipe(call, pipe) ? pipe_of(pipe) : Pipe::kAll, id);
 }
 
 void await_cross_core_flag(Call call, pipe_t pipe, int64_t id) {
@@ -69,7 +93,8 @@ void await_cross_core_flag(Call call, pipe_t pipe, int64_t id) {
 }
 
 int64_t index_of_block_flag(Call call, bool vector_only, int32_t block, int32_t event) {
-    const int64_t blocks = this_core().block_count * (vector_only ? 1 : 2);
+    const int64_t blocks = get_block_num() * (vector_only ? 1 : 2);
+    if (!runs_on(CoreKind::kVector, call)) return 0;
     require_resident_blocks(call);
     if (!check_limit(call, "blockIdx", block, 0, blocks - 1) ||
         !check_limit(call, "eventID", event, 0, INT32_MAX))
@@ -85,6 +110,7 @@ void refuse_flag_value(Call call, int32_t value) {
 
 void step_turns(Call call, TurnStep step, View staging) {
     using Turn = Registers::Turn;
+    if (!runs_on(CoreKind::kVector, call)) return;
     Turn& turn = registers().turn;
     require_resident_blocks(call);
     check_operand(call, "ubWorkspace", staging, (this_core().block_count + 1) * kBlockBytes);

@@ -13,17 +13,14 @@ CoreInfo& this_core() {
     abort();
 }
 
-void enter_kernel(KernelBuild build) {
-    this_core().kernel = build;
-    if (build.object == nullptr || strcmp(build.object->arch, chip().arch) == 0) return;
-    report({Kind::kHardwareLimit,
-            Severity::kError,
-            "the kernel",
-            {},
-            "choose a chip of that arch with --soc-profile"},
-           "the kernel was built for arch %s, and cannot run on the %s, which is arch %s", build.object->arch,
-           chip().soc_version, chip().arch);
-    trap();
+bool runs_on(CoreKind kind, Call call) {
+    const CoreInfo& core = this_core();
+    if (core.kind == kind) return true;
+    if (core.kernel.type.cores(kind) > 0) return false;
+    report(error(Kind::kHardwareLimit, call, "declare the kernel __mix__(1, 1) or __mix__(1, 2)"),
+           "%s needs a %s core, and the kernel's type starts none, so the call does nothing", call.name,
+           name_of(kind));
+    return false;
 }
 
 DEVVAL_SIM_API void warn_of_default_type(const char* kernel, Site site) {
@@ -71,42 +68,57 @@ bool check_limit(Call call, const char* parameter, int64_t value, int64_t least,
 }
 
 bool check_aligned(Call call, const char* role, View view, uint32_t alignment) {
+    const Memory memory = memory_at(view.address);
     if (view.address % alignment == 0) return true;
+    if (!has(this_core().kind, memory)) return false;
     Report finding =
-        error(Kind::kMisaligned, call, "round the offset, or move the data with DataCopyPad or Gather");
+        error(Kind::kMisaligned, call,
+              memory == Memory::kUb ? "round the offset, or move the data with DataCopyPad or Gather" : "");
     finding.address = this_core().ub + view.address;
-    report(finding, "%s: the %s starts at UB offset %u, which is no multiple of %u bytes", call.name, role,
-           view.address, alignment);
+    report(finding, "%s: the %s starts at %s offset %u, which is no multiple of %u bytes", call.name, role,
+           name_of(memory), view.address - start_of(memory), alignment);
     return false;
 }
 
-bool check_extent(Call call, const char* role, View view, uint64_t bytes) {
+bool check_extent(Call call, const char* role, View view, uint64_t bytes, Memory memory) {
     const CoreInfo& core = this_core();
-    const bool in_ub = bytes <= core.ub_bytes && view.address + bytes <= core.ub_bytes;
-    if (in_ub && (view.end == 0 || view.address + bytes <= view.end)) return true;
+    const uint32_t start = start_of(memory);
+    const uint32_t size = chip().bytes_of(memory);
+    const bool is_inside = bytes <= size && view.address - start <= size - bytes;
+    if (!has(core.kind, memory)) return runs_on(other_kind(core.kind), call);
+    if (is_inside && (view.end == 0 || view.address + bytes <= view.end)) return true;
+    const Memory actual = memory_at(view.address);
+    if (actual != memory && view.address - start_of(actual) < chip().bytes_of(actual)) {
+        report(error(Kind::kHardwareLimit, call, "check the tensor's TPosition"),
+               "%s: the %s lies in %s, but must lie in %s", call.name, role, name_of(actual),
+               name_of(memory));
+        return false;
+    }
     Report finding =
         error(Kind::kOutOfBounds, call, "check the count and strides against the size given to InitBuffer");
     finding.address = core.ub + view.address;
     finding.bytes = bytes;
-    report(finding, "%s: the %s covers %lu bytes from UB offset %u, but %s ends at %u", call.name, role,
-           bytes, view.address, in_ub ? "its buffer" : "UB", in_ub ? view.end : core.ub_bytes);
-    return in_ub;
+    report(finding, "%s: the %s covers %lu bytes from %s offset %u, but %s ends at %u", call.name, role,
+           bytes, name_of(memory), view.address - start, is_inside ? "its buffer" : name_of(memory),
+           is_inside ? view.end - start : size);
+    return is_inside;
 }
 
 void check_reserved_area(Call call) {
     const uint32_t start = this_core().ub_bytes - chip().ub_scratch_bytes;
     const PipeState* pipe = registers().pipe;
-    if (!pipe || pipe->region->next <= start || chip().ub_scratch_bytes == 0) return;
+    if (!pipe || this_core().kind != CoreKind::kVector || pipe->ub_region->next <= start ||
+        chip().ub_scratch_bytes == 0)
+        return;
     char hint[64];
     snprintf(hint, sizeof(hint), "leave the last %g KiB of UB free", chip().ub_scratch_bytes / 1024.0);
     report(error(Kind::kHardwareLimit, call, hint), "%s overwrites UB at offset %u, but the buffers reach %u",
-           call.name, start, pipe->region->next);
+           call.name, start, pipe->ub_region->next);
 }
 
-// It borrows the first TQue event id, which is free here because no queue involves the scalar unit.
 void synchronise_pipes(Pipe from, Pipe to, Site site) {
-    set_flag(from, to, kHardwareEvents, site);
-    wait_flag(from, to, kHardwareEvents, site);
+    set_flag(from, to, kImplicitEvent, site);
+    wait_flag(from, to, kImplicitEvent, site);
 }
 
 namespace {
@@ -137,7 +149,7 @@ void store_element(Call call, View tensor, uint64_t index, const void* value, ui
 DEVVAL_SIM_API View view_of_pointer(Call call, const void* pointer) {
     const uintptr_t offset =
         reinterpret_cast<uintptr_t>(pointer) - reinterpret_cast<uintptr_t>(this_core().ub);
-    if (offset > this_core().ub_bytes) {
+    if (offset > chip().bytes_of(Memory::kUb)) {
         report(error(Kind::kOutOfBounds, call,
                      "declare it on a line of its own in the kernel, as in `__ubuf__ float x[64];`"),
                "%s: an operand does not lie in UB", call.name);

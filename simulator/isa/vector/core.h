@@ -11,12 +11,8 @@ inline Registers& registers() { return *this_core().registers; }
 
 const char* name_of(Element element);
 
-// Each of these returns false after reporting a finding, if the call breaks the rule.
+// Returns false after reporting a finding, if the call does not take the type.
 bool check_type(Call call, TypeRule rule, Element element);
-bool check_aligned(Call call, const char* role, View view, uint32_t alignment = kBlockBytes);
-
-// Reports an overrun. Returns false only if it leaves UB: within UB the access goes ahead, as on the chip.
-bool check_extent(Call call, const char* role, View view, uint64_t bytes);
 
 inline bool check_operand(Call call, const char* role, View view, uint64_t bytes) {
     return check_aligned(call, role, view) && check_extent(call, role, view, bytes);

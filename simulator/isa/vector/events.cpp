@@ -5,15 +5,29 @@
 namespace devval_sim {
 namespace {
 
-bool check_pipe(Call call, pipe_t pipe) {
-    if (pipe_of(pipe) != Pipe::kAll) return true;
-    report(error(Kind::kHardwareLimit, call),
-           "%s names a pipe that a vector core does not have; it has S, V, MTE2 and MTE3", call.name);
+// AscendC's own SetFlag and WaitFlag skip these pairs on the kind of core that lacks them.
+bool is_skipped_by_library(Pipe from, Pipe to) {
+    const uint32_t pair = bit_set(from, to);
+    return (pair & bit_set(Pipe::kVector)) || pair == bit_set(Pipe::kMte2, Pipe::kMte1) ||
+           pair == bit_set(Pipe::kMte1, Pipe::kMatrix) || pair == bit_set(Pipe::kMatrix, Pipe::kFix);
+}
+
+// Whether the running core has both pipes. It skips a call that is meant for the kernel's other kind of core.
+bool check_pipes(Call call, Pipe from, Pipe to) {
+    const CoreInfo& core = this_core();
+    if (has(core.kind, from) && has(core.kind, to)) return true;
+    const CoreKind other = other_kind(core.kind);
+    if (has(other, from) && has(other, to) &&
+        (core.kernel.type.cores(other) > 0 || is_skipped_by_library(from, to)))
+        return false;
+    report(error(Kind::kHardwareLimit, call), "%s names a pipe that a %s core does not have; it has %s",
+           call.name, name_of(core.kind),
+           core.kind == CoreKind::kCube ? "S, M, MTE1, MTE2, MTE3 and FIX" : "S, V, MTE2 and MTE3");
     return false;
 }
 
 bool check_event(Call call, pipe_t from, pipe_t to, int32_t id) {
-    return check_pipe(call, from) && check_pipe(call, to) &&
+    return check_pipes(call, pipe_of(from), pipe_of(to)) &&
            check_limit(call, "the event id", id, 0, kHardwareEvents - 1);
 }
 
@@ -42,7 +56,7 @@ void order_pipe(pipe_t pipe, Site site) {
     if (pipe == PIPE_S) {
         report(error(Kind::kHardwareLimit, call, "remove it: the scalar unit runs in order"),
                "PipeBarrier<PIPE_S> is a hardware error");
-    } else if (pipe == PIPE_ALL || check_pipe(call, pipe)) {
+    } else if (pipe == PIPE_ALL || check_pipes(call, pipe_of(pipe), pipe_of(pipe))) {
         pipe_barrier(pipe_of(pipe), site);
         if (pipe == PIPE_ALL) forget_tensor_uses();
     }

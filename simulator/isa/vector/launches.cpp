@@ -2,8 +2,32 @@
 
 #include "acl/acl_base.h"
 #include "ascendc/packed_launch.h"
+#include "core.h"
 
 namespace devval_sim {
+namespace {
+
+// Set while this thread calls a kernel only to learn how it was built.
+struct BuildQuery {
+    KernelBuild build;
+    bool is_answered = false;
+};
+thread_local BuildQuery* build_query = nullptr;
+
+}  // namespace
+
+bool enter_kernel(KernelBuild build) {
+    if (!current_core() && build_query) {
+        *build_query = {build, true};
+        return false;
+    }
+    this_core();
+    if (build.object == nullptr || strcmp(build.object->arch, chip().arch) == 0) return true;
+    report(error(Kind::kHardwareLimit, {"the kernel", {}}, "choose a chip of that arch with --soc-profile"),
+           "the kernel was built for arch %s, and cannot run on the %s, which is arch %s", build.object->arch,
+           chip().soc_version, chip().arch);
+    trap();
+}
 
 int submit_launch(const LaunchPlan& plan, void (*run)(void*), void (*destroy)(void*), void* closure,
                   const MaybeInteger* values, uint32_t value_count) {
@@ -17,8 +41,18 @@ int submit_launch(const LaunchPlan& plan, void (*run)(void*), void (*destroy)(vo
         if (values[index].is_integer) arguments[count++] = {text, values[index].value};
         if (texts_match) text += strlen(text) + 1;
     }
-    return launch(
-        {plan.text.kernel, plan.blocks, plan.stream, run, destroy, closure, arguments, count, plan.site});
+    BuildQuery query;
+    build_query = &query;
+    run(closure);
+    build_query = nullptr;
+    if (!query.is_answered) {
+        destroy(closure);
+        report(error(Kind::kHardwareLimit, {plan.text.kernel, plan.site}, "declare it __global__"),
+               "%s is launched, but is not a kernel", plan.text.kernel);
+        return fail(ACL_ERROR_INVALID_PARAM, "%s is not a kernel", plan.text.kernel);
+    }
+    return launch({plan.text.kernel, query.build, plan.blocks, plan.stream, run, destroy, closure, arguments,
+                   count, plan.site});
 }
 
 int refuse_arguments(const LaunchPlan& plan, size_t given, size_t wanted) {

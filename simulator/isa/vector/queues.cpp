@@ -1,4 +1,4 @@
-// The division of UB into buffers, and the events by which queues hand them from pipe to pipe.
+// The division of local memory into buffers, and the events by which queues hand them from pipe to pipe.
 #include <stdio.h>
 
 #include "ascendc/queue.h"
@@ -39,14 +39,15 @@ constexpr const char* kFetchEventIds =
     "call "
     "between its set and its wait";
 
-uint8_t& events_of(uint8_t (&table)[4][4], Route route) {
+uint8_t& events_of(uint8_t (&table)[kPipeCount][kPipeCount], Route route) {
     return table[static_cast<int>(route.producer)][static_cast<int>(route.consumer)];
 }
 
 // On arch 2201 a buffer holds the lowest free event id of its route while it is queued, and of the reverse
 // route from FreeTensor until it is allocated again.
 void hold_event(Call call, Buffer& buffer, Route route) {
-    if (!chip().queue_buffers_hold_events) return;
+    const CoreKind kind = this_core().kind;
+    if (!chip().queue_buffers_hold_events || !has(kind, route.producer) || !has(kind, route.consumer)) return;
     PipeState& pipe = live_pipe(call);
     const int id = __builtin_ctz(~uint32_t{events_of(pipe.events_in_use, route)});
     if (id == kHardwareEvents) {
@@ -88,7 +89,7 @@ void end_buffers(PipeState& pipe, uint64_t numbers, Site site) {
 }
 
 // Claims `count` consecutive unused buffer numbers, and returns the first.
-int32_t take_numbers(Call call, UbRegion& region, uint32_t count) {
+int32_t take_numbers(Call call, LocalRegion& region, uint32_t count) {
     PipeState& pipe = live_pipe(call);
     for (uint32_t first = 0; first + count <= kMaxBuffers; ++first) {
         const uint64_t numbers = (~uint64_t{0} >> (kMaxBuffers - count)) << first;
@@ -102,10 +103,15 @@ int32_t take_numbers(Call call, UbRegion& region, uint32_t count) {
            Kind::kHardwareLimit);
 }
 
-// Reserves bytes at an address of a user's pool, and leaves the pool's own position to the user.
-View reserve_at(Call call, UbRegion pool, uint32_t address, uint64_t bytes, const char* label) {
-    if (!check_limit(call, "the buffer's address", address, pool.start, pool.end)) trap();
-    pool.next = address;
+// In a cube core a TPipe keeps these events set for the vendor's matmul library, for as long as it lives.
+constexpr Route kLibraryRoute{Pipe::kMatrix, Pipe::kMte1};
+constexpr int32_t kLibraryEvents = 3;
+
+// Reserves bytes at an offset in the memory of a user's pool, and leaves the pool's own position to the user.
+View reserve_at(Call call, LocalRegion pool, uint32_t offset, uint64_t bytes, const char* label) {
+    const uint32_t start = start_of(memory_at(pool.start));
+    if (!check_limit(call, "the buffer's address", offset, pool.start - start, pool.end - start)) trap();
+    pool.next = start + offset;
     return reserve(call, pool, bytes, label);
 }
 
@@ -119,57 +125,68 @@ void check_event_is_free(Call call, Route route, int32_t id) {
            id);
 }
 
-void open_pipe(PipeState& pipe, UbRegion& region, void* owner, Site site) {
+LocalRegion whole_memory(Memory memory) {
+    return {start_of(memory), start_of(memory), start_of(memory) + chip().bytes_of(memory)};
+}
+
+void open_pipe(PipeState& pipe, LocalRegion (&regions)[kMemoryCount], void* owner, Site site) {
     if (registers().pipe && registers().pipe != &pipe) {
         refuse({"TPipe", site}, "another TPipe is still alive, and both would hand out the same UB",
                "pass the first by pointer, or call its Destroy", Kind::kHardwareLimit);
     }
+    close_pipe(pipe, false, site);
     pipe.owner = owner;
-    pipe.region = &region;
+    pipe.ub_region = &regions[static_cast<int>(Memory::kUb)];
     __builtin_memset(pipe.events_in_use, 0, sizeof(pipe.events_in_use));
     __builtin_memset(pipe.events_of_buffers, 0, sizeof(pipe.events_of_buffers));
-    region = {0, 0, this_core().ub_bytes};
+    for (int memory = 0; memory < kMemoryCount; ++memory)
+        regions[memory] = whole_memory(static_cast<Memory>(memory));
     registers().pipe = &pipe;
     reset_modes();
+    for (int32_t id = 0; this_core().kind == CoreKind::kCube && id < kLibraryEvents; ++id)
+        set_event(PIPE_M, PIPE_MTE1, free_event(kLibraryRoute, true, site), site);
 }
 
 void close_pipe(PipeState& pipe, bool drain, Site site) {
     if (registers().pipe != &pipe) return;
     end_buffers(pipe, pipe.used_buffers, site);
+    for (int32_t id = 0; this_core().kind == CoreKind::kCube && id < kLibraryEvents; ++id)
+        wait_event(PIPE_M, PIPE_MTE1, id, site);
     if (drain) pipe_barrier(Pipe::kAll, site);
     registers().pipe = nullptr;
 }
 
 void* current_pipe() { return registers().pipe ? registers().pipe->owner : nullptr; }
 
-void reset_region(UbRegion& region, Site site) {
+void reset_region(LocalRegion& region, Site site) {
     end_buffers(live_pipe({"Reset", site}), region.buffers, site);
     region = {region.start, region.start, region.end};
 }
 
-View reserve(Call call, UbRegion& region, uint64_t bytes, const char* label) {
+View reserve(Call call, LocalRegion& region, uint64_t bytes, const char* label) {
     const CoreInfo& core = this_core();
+    const Memory memory = memory_at(region.start);
     bytes = round_up(bytes, kBlockBytes);
     if (bytes > region.end - region.next) {
-        const bool is_pool = region.end - region.start != core.ub_bytes;
+        const bool is_pool = region.end - region.start != chip().bytes_of(memory);
         report(error(Kind::kHardwareLimit, call, "use smaller tiles or fewer buffers"),
                "%s needs %lu more bytes, but %u of the %u in %s are taken", call.name, bytes,
-               region.next - region.start, region.end - region.start, is_pool ? "the pool" : "UB");
+               region.next - region.start, region.end - region.start, is_pool ? "the pool" : name_of(memory));
         trap();
     }
     const View view{region.next, static_cast<uint32_t>(region.next + bytes)};
     region.next = view.end;
     if (label && bytes) {
         char name[64];
-        snprintf(name, sizeof(name), "UB %s of line %d", label, call.site.line);
-        name_ub(core.ub + view.address, bytes, name, call);
-        poison_ub(core.ub + view.address, bytes);
+        snprintf(name, sizeof(name), "%s %s of line %d", name_of(memory), label, call.site.line);
+        name_buffer(core.ub + view.address, bytes, name, call);
+        poison_buffer(core.ub + view.address, bytes);
     }
     return view;
 }
 
 View unreserved_ub() {
-    const UbRegion& region = *live_pipe({"PopStackBuffer", {}}).region;
+    const LocalRegion& region = *live_pipe({"PopStackBuffer", {}}).ub_region;
     return {region.next, region.end};
 }
 
@@ -177,12 +194,12 @@ void refuse_full_ub(Call call) {
     refuse(call, "the buffers leave no UB for its scratch", "use smaller tiles", Kind::kHardwareLimit);
 }
 
-View init_buffer(UbRegion& region, uint64_t bytes, Site site) {
+View init_buffer(LocalRegion& region, uint64_t bytes, Site site) {
     take_numbers({"InitBuffer", site}, region, 1);
     return reserve({"InitBuffer", site}, region, bytes, "buffer");
 }
 
-void init_queue(UbRegion& region, Queue& queue, uint32_t count, uint64_t bytes, Site site) {
+void init_queue(LocalRegion& region, Queue& queue, uint32_t count, uint64_t bytes, Site site) {
     const Call call{"InitBuffer", site};
     if (!check_limit(call, "the number of buffers", count, 1, kMaxBuffers)) trap();
     queue.first_buffer = take_numbers(call, region, count);
@@ -196,12 +213,12 @@ void init_queue(UbRegion& region, Queue& queue, uint32_t count, uint64_t bytes, 
     }
 }
 
-View place_buffer(UbRegion& region, uint32_t address, uint64_t bytes, Site site) {
+View place_buffer(LocalRegion& region, uint32_t address, uint64_t bytes, Site site) {
     take_numbers({"InitBufHandle", site}, region, 1);
     return reserve_at({"InitBufHandle", site}, region, address, bytes, "buffer");
 }
 
-void place_queue_buffer(UbRegion& region, Queue& queue, uint32_t index, uint32_t address, uint64_t bytes,
+void place_queue_buffer(LocalRegion& region, Queue& queue, uint32_t index, uint32_t address, uint64_t bytes,
                         Site site) {
     const Call call{"InitBufHandle", site};
     if (!check_limit(call, "the number of buffers", queue.buffer_count, 1, kMaxBuffers)) trap();
@@ -223,7 +240,7 @@ void* ub_array(const void* declaration, uint64_t bytes, Site site) {
     while (index < arrays.count && arrays.declarations[index] != declaration) ++index;
     if (index == arrays.count) {
         if (!check_limit(call, "the number of arrays", index + 1, 1, kMaxBuffers)) trap();
-        UbRegion rest{0, arrays.end, this_core().ub_bytes};
+        LocalRegion rest{0, arrays.end, chip().bytes_of(Memory::kUb)};
         arrays.declarations[index] = declaration;
         arrays.addresses[index] = reserve(call, rest, bytes, "array").address;
         arrays.end = rest.next;
@@ -337,7 +354,9 @@ UntypedTensor slice_buffer(Call call, AscendC::TPosition position, View buffer, 
     if (buffer.address % kBlockBytes)
         refuse(call, "the TBuf has no memory", "call InitBuffer for it first", Kind::kOutOfBounds);
     const View slice{static_cast<uint32_t>(buffer.address + offset), buffer.end};
-    check_operand(call, "tensor", slice, bytes);
+    const Memory memory = memory_of(position);
+    if (has(this_core().kind, memory) && check_aligned(call, "tensor", slice))
+        check_extent(call, "tensor", slice, bytes, memory);
     return {position, slice, static_cast<uint32_t>(bytes)};
 }
 

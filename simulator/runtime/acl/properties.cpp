@@ -47,7 +47,7 @@ aclError aclrtGetDeviceInfo(uint32_t id, aclrtDevAttr attribute, int64_t* value)
         {ACL_DEV_ATTR_AICORE_CORE_NUM, chip().cube_cores},
         {ACL_DEV_ATTR_CUBE_CORE_NUM, chip().cube_cores},
         {ACL_DEV_ATTR_VECTOR_CORE_NUM, chip().vector_cores},
-        {ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE, chip().ub_bytes},
+        {ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE, chip().bytes_of(Memory::kUb)},
         {ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE, chip().memory_bytes},
         {ACL_DEV_ATTR_NPU_ARCH, atoi(chip().arch)},
     };

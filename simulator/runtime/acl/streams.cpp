@@ -63,12 +63,19 @@ int devval_sim::launch(const Launch& launch) {
     Task task{Task::Type::kKernel, call.origin, "kernel", launch.blocks,
               owning_call(launch.run, launch.destroy, launch.closure)};
     task.is_user_kernel = true;
+    task.build = launch.build;
     task.arguments.assign(launch.arguments, launch.arguments + launch.argument_count);
     Stream* stream = nullptr;
     int status = find_stream(call, launch.stream, stream);
     std::string fault = status != 0 ? "has no device, or no such stream" : "";
     if (status == 0 && (launch.blocks == 0 || launch.blocks > kMaxBlocks)) {
         fault = text("has %u blocks; the chip takes 1 to %u", launch.blocks, kMaxBlocks);
+        status = fail(ACL_ERROR_RT_PARAM_INVALID, "the launch of %s %s", launch.name, fault.c_str());
+    }
+    for (const CoreKind kind : kCoreKinds) {
+        if (status != 0 || launch.build.type.cores(kind) <= chip().cores(kind)) continue;
+        fault = text("needs %u %s cores for each block, and the chip has %u", launch.build.type.cores(kind),
+                     name_of(kind), chip().cores(kind));
         status = fail(ACL_ERROR_RT_PARAM_INVALID, "the launch of %s %s", launch.name, fault.c_str());
     }
     if (status == 0) submit(*stream, std::move(task));

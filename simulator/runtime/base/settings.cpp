@@ -76,7 +76,10 @@ void load_chip() {
     loaded_chip.arch = profile.arch;
     loaded_chip.vector_cores = profile.vector_cores;
     loaded_chip.cube_cores = profile.cube_cores;
-    loaded_chip.ub_bytes = profile.ub_bytes;
+    const uint64_t local_bytes[kMemoryCount] = {
+        profile.ub_bytes,  profile.l1_bytes,         profile.l0a_bytes,           profile.l0b_bytes,
+        profile.l0c_bytes, profile.bias_table_bytes, profile.fixpipe_buffer_bytes};
+    std::copy_n(local_bytes, kMemoryCount, loaded_chip.local_bytes);
     loaded_chip.cache_line_bytes = profile.cache_line_bytes;
     loaded_chip.memory_bytes = profile.memory_bytes;
     loaded_chip.ub_scratch_bytes = profile.ub_scratch_bytes;

@@ -8,6 +8,10 @@
 
 namespace devval_sim {
 
+std::string core_name(int core) {
+    return text(kind_of_core(core) == CoreKind::kCube ? "cube core %d" : "core %d", index_of_core(core));
+}
+
 void Actor::join(const Actor& other) {
     join_counts(*this, other);
     clock.join(other.clock);
@@ -34,7 +38,7 @@ void Access::make_atomic(Element type, bool is_add) {
 
 std::string Access::who() const {
     const int pe = reported_pe(stamp.pe);
-    if (core >= 0) return text("PE %d core %d", pe, core);
+    if (core >= 0) return text("PE %d %s", pe, core_name(core).c_str());
     return task ? text("PE %d's stream %d", pe, task->stream) : text("PE %d's host", pe);
 }
 

@@ -16,6 +16,23 @@ constexpr int64_t kNoLoop = -1;
 constexpr int kNoGraph = -1;
 
 constexpr int lane_of(Pipe pipe) { return static_cast<int>(pipe); }
+// How many slots of a clock hold the lanes of all its pipes.
+constexpr int slots_of(CoreKind kind) {
+    return kCoreUnits[static_cast<int>(kind)].pipes >> kLanesPerSlot ? kMaxSlots : 1;
+}
+constexpr Pipe pipe_of(const Stamp& stamp) { return static_cast<Pipe>(stamp.lane); }
+
+// One number stands for a core of a launch: its index among those of its kind, plus this for a cube core.
+constexpr int kFirstCubeCore = 1 << 20;
+constexpr int core_number(CoreKind kind, uint32_t index) {
+    return static_cast<int>(index) + (kind == CoreKind::kCube ? kFirstCubeCore : 0);
+}
+constexpr CoreKind kind_of_core(int core) {
+    return core >= kFirstCubeCore ? CoreKind::kCube : CoreKind::kVector;
+}
+constexpr int index_of_core(int core) { return core % kFirstCubeCore; }
+// As in "core 3" for a vector core, or "cube core 1".
+std::string core_name(int core);
 
 // One execution of a kernel or another task of a stream.
 struct TaskRun : Counted {

@@ -34,9 +34,9 @@ const std::pair<const uint64_t, Allocation::Name>* Allocation::name_near(uint64_
 
 std::pair<std::string, int64_t> Bytes::buffer() const {
     const auto* name = allocation->name_near(std::max<int64_t>(offset, 0));
-    if (allocation->space == Space::kUb) {
+    if (allocation->space == Space::kLocal) {
         const bool inside = name && static_cast<int64_t>(name->first) <= offset && end() <= name->second.end;
-        if (!inside) return {"UB", offset};
+        if (!inside) return {name_of(allocation->memory), offset};
     }
     if (name) return {name->second.text.c_str(), offset - static_cast<int64_t>(name->first)};
     const std::string where = allocation->made_at->file_and_line();

@@ -9,7 +9,7 @@
 
 namespace devval_sim {
 
-enum class Space : uint8_t { kNone, kDevice, kPinned, kHeap, kUb };
+enum class Space : uint8_t { kNone, kDevice, kPinned, kHeap, kLocal };
 
 // The symmetric heap rounds sizes up to this.
 constexpr size_t kHeapGrain = 16;
@@ -30,6 +30,7 @@ struct Allocation : Counted {
     int pe;
     char* base;
     uint64_t bytes;
+    Memory memory = Memory::kUb;  // Which one, if it is local.
     int number = 0;
     int device_id = -1;         // Among the devices of its process; -1 if all of them reach it.
     bool is_host_side = false;  // A part of the heap that the host may dereference.

@@ -23,11 +23,11 @@ constexpr int kConflictsToJoin = 64;
 void check_ordered_pair(const Ref<Access>& earlier, const Ref<Access>& later, const Bytes& whole,
                         const Interval& part, Actor& actor, const Clock& clock) {
     if (earlier->line) check_flushed(earlier, later, whole.part(part), clock);
-    if (whole.allocation->space == Space::kUb && earlier->writes() && earlier->stamp.lane == 0 &&
+    if (whole.allocation->space == Space::kLocal && earlier->writes() && earlier->stamp.lane == 0 &&
         earlier->stamp.epoch >= later->unfenced_from) {
         report_unfenced_store(earlier, later, whole.part(part));
     }
-    if (whole.allocation->space == Space::kUb || earlier->stamp.same_actor(later->stamp)) return;
+    if (whole.allocation->space == Space::kLocal || earlier->stamp.same_actor(later->stamp)) return;
     for (const KnownCount& count : actor.counts)
         note_reliance(count, earlier, later, whole.part(part), clock);
 }
@@ -42,7 +42,7 @@ bool follows_a_repeated_write(const Cell& cell, const Clock& clock) {
 // Returns the part of the row that has writes which the read may be polling for.
 Interval check_row(const Bytes& row, const Reading& reading) {
     const Ref<Access>& read = reading.access;
-    const bool is_ub = row.allocation->space == Space::kUb;
+    const bool is_local = row.allocation->space == Space::kLocal;
     Conflicts conflicts;
     const auto check = [&](const Cell& cell, const Ref<Access>& write, const Interval& part,
                            bool is_ordered) {
@@ -60,7 +60,7 @@ Interval check_row(const Bytes& row, const Reading& reading) {
     Interval concurrent = read->is_atomic() ? row.interval() : Interval();
     for (const auto& [write, part, is_harmless, hash] : conflicts.all) {
         concurrent = concurrent.hull(part);
-        if (is_ub) {
+        if (is_local) {
             report_race(write, read, row.part(part), is_harmless);
         } else {
             suspect_race(write, read, row.part(part), write->changed, is_harmless);
@@ -82,7 +82,7 @@ void Conflicts::add(const Ref<Access>& other, const Interval& bytes, bool is_har
 }
 
 void track_read(const Rows& rows, const Reading& reading) {
-    if (rows.extent.allocation->space == Space::kUb)
+    if (rows.extent.allocation->space == Space::kLocal)
         return rows.for_each([&](const Bytes& row) { check_row(row, reading); });
 
     if (reading.polls) reading.polls->begin_read(rows, reading);
@@ -104,7 +104,7 @@ Writing::Writing(const Bytes& bytes, const Ref<Access>& access, Actor& writer, c
             conflict.hash_before = hash_bytes(bytes.part(conflict.bytes).address(), conflict.bytes.length());
     }
     if (access->stamp.lane == 0) memcpy(before_, bytes.address(), std::min(bytes.length, kComparedBytes));
-    if (bytes.allocation->space == Space::kUb) return;
+    if (bytes.allocation->space == Space::kLocal) return;
     if (!access->cached) check_uncached_write(bytes, access, clock);
     versions_.keep_old_bytes(bytes, access, writer, is_in_budget);
 }
@@ -114,7 +114,7 @@ bool Writing::is_unchanged_so_far() const {
 }
 
 void Writing::finish(const Clock& clock, bool has_changed_memory) {
-    const bool is_gm = bytes_.allocation->space != Space::kUb;
+    const bool is_gm = bytes_.allocation->space != Space::kLocal;
     if (is_gm) versions_.record(bytes_, access_, clock, has_changed_memory);
     const std::vector<Interval> repeated = report_conflicts(has_changed_memory);
     bytes_.allocation->shadow.write(bytes_.interval(), access_, clock, [&](uint64_t offset) {
@@ -130,7 +130,7 @@ std::vector<Interval> Writing::report_conflicts(bool has_changed_memory) {
         const Ref<Access>& other = conflict.other;
         const Bytes part = bytes_.part(conflict.bytes);
         if (!other->writes()) {
-            if (part.allocation->space == Space::kUb) {
+            if (part.allocation->space == Space::kLocal) {
                 report_race(other, access_, part);
             } else {
                 suspect_race(other, access_, part, versions_.changed());
@@ -141,7 +141,8 @@ std::vector<Interval> Writing::report_conflicts(bool has_changed_memory) {
                                access_->kind == AccessKind::kWrite &&
                                hash_bytes(part.address(), part.length) == conflict.hash_before;
         if (is_repeat) repeated.push_back(conflict.bytes);
-        const bool may_be_flag = part.allocation->space != Space::kUb && part.length <= limits::kFlagBytes &&
+        const bool may_be_flag = part.allocation->space != Space::kLocal &&
+                                 part.length <= limits::kFlagBytes &&
                                  (is_repeat || other->signal || access_->signal);
         if (!may_be_flag) {
             report_race(other, access_, part, is_repeat);

@@ -11,15 +11,12 @@ namespace {
 // Each reading advances the counter by this much, so that a loop which waits for a time ends.
 constexpr int64_t kCyclesPerReading = 5;
 
-bool is_valid_event(Core& core, Pipe from, Pipe to, uint32_t id, const Origin& origin) {
-    if (id < kEvents && from != Pipe::kAll && to != Pipe::kAll) return true;
+bool is_own_event(Core& core, Pipe from, Pipe to, uint32_t id, const Origin& origin) {
+    if (id < kEvents && from != Pipe::kAll && to != Pipe::kAll)
+        return has(core.info.kind, from) && has(core.info.kind, to);
     core.report(Kind::kPipeSync, Severity::kError, origin,
                 text("uses event id %u; the chip has 0 to %u", id, kHardwareEvents - 1));
     return false;
-}
-
-bool is_inside_ub(const Core& core, const void* address, uint32_t bytes) {
-    return Region{core.ub(), core.info.ub_bytes}.holds(address, bytes);
 }
 
 }  // namespace
@@ -29,13 +26,6 @@ CoreInfo* current_core() { return running_core ? &running_core->info : nullptr; 
 const CompilerSwitches& compiler_switches() {
     const ObjectBuild* object = running_core ? running_core->info.kernel.object : nullptr;
     return object ? object->switches : settings.switches;
-}
-
-void use_two_vector_cores() {
-    Core& core = *running_core;
-    core.info.cores_per_block = core.kernel->cores_per_block = 2;
-    core.info.block_count = core.kernel->core_count();
-    device->note_streams_may_advance();
 }
 
 int64_t system_cycle() {
@@ -59,13 +49,13 @@ bool read_in_work(const Range& range) { return running_core->pipes.running()->re
 void set_flag(Pipe from, Pipe to, uint32_t id, Site site) {
     const Origin origin = DEVVAL_SIM_ORIGIN("SetFlag", site);
     const CoreCall core(origin);
-    if (is_valid_event(*core, from, to, id, origin)) core->pipes.set_flag(from, to, id, origin);
+    if (is_own_event(*core, from, to, id, origin)) core->pipes.set_flag(from, to, id, origin);
 }
 
 void wait_flag(Pipe from, Pipe to, uint32_t id, Site site) {
     const Origin origin = DEVVAL_SIM_ORIGIN("WaitFlag", site);
     const CoreCall core(origin);
-    if (is_valid_event(*core, from, to, id, origin)) core->pipes.wait_flag(from, to, id, origin);
+    if (is_own_event(*core, from, to, id, origin)) core->pipes.wait_flag(from, to, id, origin);
 }
 
 void pipe_barrier(Pipe pipe, Site site) {
@@ -73,19 +63,19 @@ void pipe_barrier(Pipe pipe, Site site) {
     CoreCall(origin)->pipes.barrier(pipe, origin);
 }
 
-void sync_all(Site site) {
+void sync_all(Scope scope, Site site) {
     const Origin origin = DEVVAL_SIM_ORIGIN("SyncAll", site);
     const CoreCall core(origin);
     core->pipes.barrier(Pipe::kAll, origin);
     core->kernel->cross_core.check_library_call(*core, Severity::kError, origin);
-    core->kernel->cross_core.join(*core, BlockBarrier::kSyncAll, origin);
+    core->kernel->cross_core.join(*core, BlockBarrier::kSyncAll, scope, origin);
 }
 
 void join_blocks_softly(Call call, uint32_t members) {
     const Origin origin = DEVVAL_SIM_ORIGIN(call.name, call.site);
     const CoreCall core(origin);
     core->pipes.barrier(Pipe::kAll, origin);
-    core->kernel->cross_core.join(*core, BlockBarrier::kSoftSyncAll, origin, members);
+    core->kernel->cross_core.join(*core, BlockBarrier::kSoftSyncAll, Scope::kOneKind, origin, members);
 }
 
 void require_resident_blocks(Call call) {
@@ -93,12 +83,12 @@ void require_resident_blocks(Call call) {
     require_resident_blocks(*CoreCall(origin), origin);
 }
 
-void cross_core_arrive(Call call, Pipe pipe, uint32_t id) {
+void cross_core_arrive(Call call, FlagMode mode, Pipe pipe, uint32_t id) {
     const Origin origin = DEVVAL_SIM_ORIGIN(call.name, call.site);
     const CoreCall core(origin);
     if (pipe == Pipe::kAll) core->pipes.barrier(pipe, origin);
     const Clock clock = core->pipes.complete(pipe == Pipe::kAll ? Pipe::kScalar : pipe);
-    core->kernel->cross_core.set_flag(*core, clock, id, origin);
+    core->kernel->cross_core.set_flag(*core, mode, clock, id, origin);
 }
 
 void cross_core_await(Call call, Pipe pipe, uint32_t id) {
@@ -147,9 +137,9 @@ void scalar_barrier(bool awaits_gm, bool awaits_ub, Site site) {
     if (awaits_ub) core->pipes.fence_scalar_stores();
 }
 
-void name_ub(const void* address, uint32_t bytes, const char* name, Call call) {
+void name_buffer(const void* address, uint32_t bytes, const char* name, Call call) {
     const CoreCall core(DEVVAL_SIM_ORIGIN(call.name, call.site));
-    if (!settings.checked || !is_inside_ub(*core, address, bytes)) return;
+    if (!settings.checked || !core->local.holds(address, bytes)) return;
     const Bytes buffer = core->bytes_of({address, bytes});
     buffer.allocation->name(buffer.offset, bytes, name, code_point(core->last_origin, &*core));
     core->handouts.forget(buffer);
@@ -158,16 +148,24 @@ void name_ub(const void* address, uint32_t bytes, const char* name, Call call) {
 void abandon_contents(const void* address, uint32_t bytes, Call call) {
     if (!settings.checked) return;
     const CoreCall core(DEVVAL_SIM_ORIGIN(call.name, call.site));
+    if (!core->local.holds(address, bytes)) return;
     core->actor.clock.tick();
     core->handouts.note(core->bytes_of({address, bytes}), core->actor.clock.stamp().epoch,
                         code_point(core->last_origin, &*core));
 }
 
-void poison_ub(void* address, uint32_t bytes) {
+void poison_buffer(void* address, uint32_t bytes) {
     const CoreCall core(DEVVAL_SIM_ORIGIN("InitBuffer", {}));
-    // On the chip InitBuffer writes nothing, so do not poison UB once the block may have stored data in it.
-    if (!core->has_touched_ub && is_inside_ub(*core, address, bytes))
+    // On the chip InitBuffer writes nothing, so do not poison memory once the block may have stored data in
+    // it.
+    if (!core->has_touched_local && core->local.holds(address, bytes))
         fill_with_garbage(static_cast<char*>(address), bytes);
+}
+
+void* extra_registers(uint32_t bytes) {
+    std::vector<uint64_t>& words = running_core->extra_registers;
+    words.resize(round_up(bytes, sizeof(uint64_t)) / sizeof(uint64_t));
+    return words.data();
 }
 
 void trap() {

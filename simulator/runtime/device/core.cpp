@@ -1,6 +1,5 @@
 #include "device/core.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -11,8 +10,6 @@
 namespace devval_sim {
 namespace {
 
-constexpr size_t kUbAlignment = size_t{1} << 32;
-constexpr size_t kUbMappedBytes = 4 << 20;
 constexpr int kStepsPerSlice = 20'000;
 constexpr size_t kMaxOvertakings = 512;
 
@@ -29,41 +26,34 @@ Ref<Access> untracked_access(const Actor& actor, const Origin& origin) {
     return access;
 }
 
-// The address space around UB stays reserved, so that an overrun of UB cannot land in other memory.
 Core::Core() : registers_(std::make_unique<Registers>()) {
     info.registers = registers_.get();
-    const size_t bytes = kUbMargin + kUbAlignment + kUbReach;
-    char* reserved = static_cast<char*>(
-        mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
-    if (reserved == MAP_FAILED) die("no address space is left for a core's UB; lift `ulimit -v`");
-    info.ub =
-        reinterpret_cast<uint8_t*>(round_up(reinterpret_cast<uintptr_t>(reserved) + kUbMargin, kUbAlignment));
-    munmap(reserved, ub() - kUbMargin - reserved);
-    munmap(ub() + kUbReach, reserved + bytes - ub() - kUbReach);
-    mprotect(ub(), kUbMappedBytes, PROT_READ | PROT_WRITE);
+    info.ub = reinterpret_cast<uint8_t*>(local.base());
 }
 
-Core::~Core() { munmap(ub() - kUbMargin, kUbMargin + kUbReach); }
+Core::~Core() = default;
 
-void Core::start(KernelRun& run, uint32_t block, Random* skew) {
-    if (chip().ub_bytes > kUbMappedBytes) die("the profile's UB is larger than %zu bytes", kUbMappedBytes);
+void Core::start(KernelRun& run, CoreKind kind, uint32_t index, Random* skew) {
     kernel = &run;
     skew_ = skew;
-    info.ub_bytes = chip().ub_bytes;
-    info.block_index = block;
-    info.block_count = run.core_count();
-    info.cores_per_block = run.cores_per_block;
+    local.start(kind);
+    info.ub_bytes = local.size_of(Memory::kUb);
+    info.kind = kind;
+    info.block_index = index;
+    info.block_count = run.core_count(kind);
+    info.cores_per_block = run.type().cores(kind);
     shmem_instance = 0;
     info.system_workspace = nullptr;
-    info.kernel = {};
+    info.kernel = run.task().build;
     *registers_ = {};
-    device->modes.take(*registers_);
-    actor = run.actor_of_block(block);
-    if (settings.checked) ub_allocation = Ref<Allocation>::make(Space::kUb, my_pe, ub(), info.ub_bytes);
-    pipes.start(skew && skew->one_in(2) ? skew->below(1 << kLaneCount) : 0);
+    extra_registers.clear();
+    device->modes_of(kind).take(*registers_);
+    actor = run.actor_of(kind, index);
+    const int lanes = slots_of(kind) * kLanesPerSlot;
+    pipes.start(skew && skew->one_in(2) ? skew->below(1 << lanes) : 0);
     polls.note_progress();
     slowness = skew && skew->one_in(4) ? 16 : 1;
-    has_touched_ub = is_in_runtime = false;
+    has_touched_local = is_in_runtime = false;
     cycles = run.start_cycle;
     last_origin = run.task().origin;
     state = State::kReady;
@@ -112,10 +102,10 @@ void Core::retire() {
     pipes.reset();
     engines.reset();
     // A block that was cut short had no chance to reset its modes, so they are not held against it.
-    if (state == State::kDone && !kernel->has_trapped) device->modes.put_back(*registers_);
+    if (state == State::kDone && !kernel->has_trapped) device->modes_of(info.kind).put_back(*registers_);
     kernel->end_block(*this);
     actor = {};
-    ub_allocation = nullptr;
+    local.reset();
     blocker = nullptr;
     kernel = nullptr;
     state = State::kDone;
@@ -172,6 +162,7 @@ void Core::maybe_pause() {
 void Core::trap() {
     is_in_runtime = true;
     kernel->has_trapped = true;
+    kernel->trapped_kind = info.kind;
     for (;;) suspend(State::kDone);
 }
 
@@ -180,7 +171,7 @@ void Core::note_signal(const Origin& origin) {
     TaskRun::Overtaking signal{actor.clock.stamp().actor, source_location_of(origin),
                                actor.clock.stamp().epoch, {},
                                pipes.issued_epochs(),     engines.has_incomplete()};
-    for (int lane = 1; lane < kLaneCount; ++lane) signal.complete[lane] = actor.clock.stamp(lane).epoch;
+    for (int lane = 1; lane < kPipeCount; ++lane) signal.complete[lane] = actor.clock.stamp(lane).epoch;
     SharedVector<TaskRun::Overtaking>& signals = actor.task->overtakings;
     if ((signal.complete != signal.issued || signal.passes_engine) && signals.size() < kMaxOvertakings)
         signals.push_back(signal);
@@ -191,7 +182,7 @@ void Core::print(std::string_view text) {
     std::string lines;
     for (size_t end; (end = unfinished_line_.find('\n')) != std::string::npos;
          unfinished_line_.erase(0, end + 1)) {
-        lines += devval_sim::text("[PE %d core %u] ", reported_pe(my_pe), info.block_index) +
+        lines += devval_sim::text("[PE %d %s] ", reported_pe(my_pe), core_name(actor.core).c_str()) +
                  unfinished_line_.substr(0, end + 1);
     }
     if (lines.empty()) return;
@@ -219,8 +210,7 @@ void Core::report(Kind kind, Severity severity, const Origin& origin, const std:
 }
 
 Bytes Core::bytes_of(const Range& range) const {
-    if (!is_near_ub(range.address)) return bytes_near(range.address, range.bytes);
-    return {ub_allocation, static_cast<const char*>(range.address) - ub(), range.bytes};
+    return local.is_near(range.address) ? local.bytes_of(range) : bytes_near(range.address, range.bytes);
 }
 
 CoreCall::CoreCall(const Origin& origin) : core_(calling_core(origin)), was_in_runtime_(core_.is_in_runtime) {

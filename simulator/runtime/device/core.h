@@ -1,4 +1,4 @@
-// One vector core, running one block of a kernel on a fiber.
+// One vector or cube core, running its part of one block of a kernel on a fiber.
 #pragma once
 
 #include <memory>
@@ -7,6 +7,7 @@
 
 #include "base/fiber.h"
 #include "device/engines.h"
+#include "device/local_memory.h"
 #include "device/pipes.h"
 #include "device/polls.h"
 #include "device/scalar_unit.h"
@@ -55,7 +56,7 @@ class Core {
 
     // ---- For the device
 
-    void start(KernelRun& kernel, uint32_t block, Random* skew);
+    void start(KernelRun& kernel, CoreKind kind, uint32_t index, Random* skew);
     void resume();
     bool can_run();
     // Lets a spinning core poll for `cost` more, although the memory that it polls has not changed.
@@ -85,10 +86,7 @@ class Core {
     void report(Kind kind, Severity severity, const Origin& origin, const std::string& fault,
                 const char* hint = "", const Origin* earlier = nullptr, const Range& range = {nullptr, 0});
 
-    char* ub() const { return reinterpret_cast<char*>(info.ub); }
-    bool is_near_ub(const void* address) const {
-        return Region{ub() - kUbMargin, kUbMargin + kUbReach}.holds(address);
-    }
+    char* ub() const { return local.base(); }
     bool holds_on_stack(const void* address) const { return fiber_.holds(address); }
     Bytes bytes_of(const Range& range) const;
     bool is_recorded() const;
@@ -98,7 +96,7 @@ class Core {
     KernelRun* kernel = nullptr;
     Blocker* blocker = nullptr;
     Actor actor;
-    Ref<Allocation> ub_allocation;
+    LocalMemory local;
     ScalarUnit scalar{*this};
     Pipes pipes{*this};
     Engines engines{*this};
@@ -108,18 +106,17 @@ class Core {
     ScalarLoads undefined_loads;
     Handouts handouts;
     OriginTable origins;
+    std::vector<uint64_t> extra_registers;
     uint64_t steps = 0;  // Counts its loads, stores and calls.
     // Set while the fiber runs the runtime's code, so that the load and store hooks ignore its accesses.
     bool is_in_runtime = false;
-    bool has_touched_ub = false;
+    bool has_touched_local = false;
     uint64_t shmem_instance = 0;  // The id that the block last gave to aclshmemx_instance_ctx_set.
     uint32_t slowness = 1;
     int64_t cycles = 0;
     Origin last_origin;
 
   private:
-    static constexpr size_t kUbMargin = 1 << 20;
-    static constexpr size_t kUbReach = size_t{1} << 31;
     // Bytes per tick of the 50 MHz counter, for a 1.8 GHz core that moves 32 bytes in each of its cycles.
     static constexpr uint64_t kBytesPerCycle = 1152;
 

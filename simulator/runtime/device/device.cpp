@@ -60,7 +60,7 @@ Device::~Device() {
 void Device::restart_clocks() {
     random_ = Random(settings.seed * 0x10001 + my_pe);
     actor_count_ = 0;
-    retired_actors_.clear();
+    for (auto& retired : retired_actors_) retired.clear();
     unquieted.clear();
     host_shadow.clear();
     for (const auto& notify : notifies) notify->forget_order();
@@ -69,16 +69,17 @@ void Device::restart_clocks() {
     for (Stream& stream : streams) {
         stream.actor_number = actor_count_++;
         stream.actor = {};
-        stream.block_actors.clear();
+        for (auto& numbers : stream.core_actors) numbers.clear();
     }
 }
 
-uint32_t Device::new_actor_number(const Clock& origin) {
+uint32_t Device::new_actor_number(const Clock& origin, int slots) {
+    std::vector<Stamp>& retired = retired_actors_[slots - 1];
     const auto is_over = [&](const Stamp& end) { return origin.covers(end); };
-    const auto retired = std::find_if(retired_actors_.begin(), retired_actors_.end(), is_over);
-    if (retired == retired_actors_.end()) return actor_count_++;
-    const uint32_t number = retired->actor;
-    retired_actors_.erase(retired);
+    const auto reused = std::find_if(retired.begin(), retired.end(), is_over);
+    if (reused == retired.end()) return std::exchange(actor_count_, actor_count_ + slots);
+    const uint32_t number = reused->actor;
+    retired.erase(reused);
     return number;
 }
 
@@ -101,9 +102,11 @@ void Device::destroy_notify(const void* notify) {
 void Device::destroy_stream(Stream& stream) {
     abort_stream(stream);
     if (!stream.actor.clock.empty()) {
-        retired_actors_.push_back(stream.actor.clock.stamp());
-        for (const uint32_t number : stream.block_actors)
-            retired_actors_.push_back(stream.actor.clock.stamp_of(my_pe, number));
+        retired_actors_[0].push_back(stream.actor.clock.stamp());
+        for (const CoreKind kind : kCoreKinds) {
+            for (const uint32_t number : stream.core_actors[static_cast<int>(kind)])
+                retired_actors_[slots_of(kind) - 1].push_back(stream.actor.clock.stamp_of(my_pe, number));
+        }
     }
     streams.remove_if([&](const Stream& other) { return &other == &stream; });
 }
@@ -159,19 +162,23 @@ bool Device::has_work() const {
                        [](const Stream& stream) { return !stream.steps.empty(); });
 }
 
-bool Device::has_free_core(int device_id) const {
-    if (!in_use.has_had_several()) return cores_.size() < chip().vector_cores;
-    const auto is_on_it = [&](const Core* core) { return core->kernel->stream.device_id == device_id; };
-    return std::count_if(cores_.begin(), cores_.end(), is_on_it) < chip().vector_cores;
+bool Device::can_start_block(const KernelRun& kernel) const {
+    if (kernel.has_trapped || !kernel.has_blocks_to_start()) return false;
+    for (const CoreKind kind : kCoreKinds) {
+        const uint32_t needed = kernel.type().cores(kind);
+        if (needed == 0 || cores_.size() + needed <= chip().cores(kind)) continue;
+        const auto competes = [&](const Core* core) {
+            return core->info.kind == kind && core->kernel->stream.device_id == kernel.stream.device_id;
+        };
+        if (std::count_if(cores_.begin(), cores_.end(), competes) + needed > chip().cores(kind)) return false;
+    }
+    return true;
 }
 
 bool Device::can_advance(const Stream& stream) const {
     if (stream.steps.empty()) return false;
-    if (const KernelRun* kernel = stream.kernel.get()) {
-        const bool can_start_block =
-            kernel->started_blocks < kernel->core_count() && has_free_core(stream.device_id);
-        return kernel->is_finished() || kernel->has_trapped || can_start_block;
-    }
+    if (const KernelRun* kernel = stream.kernel.get())
+        return kernel->is_finished() || kernel->has_trapped || can_start_block(*kernel);
     const StreamStep& step = stream.steps.front();
     if (step.task->type == Task::Type::kAwaitNotify) return step.task->notify->is_set();
     return step.task->type != Task::Type::kWait || step.marker->is_reached;
@@ -268,7 +275,8 @@ bool Device::advance_kernel(Stream& stream) {
     KernelRun& kernel = *stream.kernel;
     if (kernel.has_trapped) {
         stop_cores_of(kernel);
-        stream.error = ACL_ERROR_RT_VECTOR_CORE_EXCEPTION;
+        stream.error = kernel.trapped_kind == CoreKind::kCube ? ACL_ERROR_RT_AICORE_EXCEPTION
+                                                              : ACL_ERROR_RT_VECTOR_CORE_EXCEPTION;
         stream.error_message = text("kernel %s stopped with an exception", kernel.task().origin.what);
     }
     if (kernel.is_finished()) {
@@ -285,14 +293,19 @@ bool Device::advance_kernel(Stream& stream) {
     // A launch that has begun gets its cores before a later one, as on the chip.
     for (const Stream& other : streams) {
         const KernelRun* rival = other.device_id == stream.device_id ? other.kernel.get() : nullptr;
-        if (rival && rival != &kernel && !rival->has_trapped && rival->started_blocks > 0 &&
-            rival->started_blocks < rival->core_count())
+        if (kernel.started_blocks == 0 && rival && rival->started_blocks > 0 && can_start_block(*rival))
             return false;
     }
-    while (kernel.started_blocks < kernel.core_count() && has_free_core(stream.device_id)) {
-        ++kernel.running_blocks;
-        cores_.push_back(take_core());
-        cores_.back()->start(kernel, kernel.started_blocks++, settings.skewed ? &random_ : nullptr);
+    for (; can_start_block(kernel); ++kernel.started_blocks) {
+        for (const CoreKind kind : kCoreKinds) {
+            const uint32_t count = kernel.type().cores(kind);
+            for (uint32_t sub_block = 0; sub_block < count; ++sub_block) {
+                ++kernel.running_cores;
+                cores_.push_back(take_core());
+                cores_.back()->start(kernel, kind, kernel.started_blocks * count + sub_block,
+                                     settings.skewed ? &random_ : nullptr);
+            }
+        }
     }
     return true;
 }

@@ -45,14 +45,15 @@ class Device {
     // Gives the host and every stream a new clock, after entering a new world. The streams must be idle.
     void restart_clocks();
     // A vector clock index for a new actor. It reuses that of a finished actor whose end `origin` covers.
-    uint32_t new_actor_number(const Clock& origin);
+    uint32_t new_actor_number(const Clock& origin, int slots = 1);
+    InheritedModes& modes_of(CoreKind kind) { return modes[static_cast<int>(kind)]; }
 
     DevicesInUse in_use;
     std::list<Stream> streams;
     std::list<std::shared_ptr<Notify>> notifies;
     Actor host;
     WriteBudget write_budget;  // Of the host and the streams, from one synchronisation to the next.
-    InheritedModes modes;
+    InheritedModes modes[kCoreKindCount];
     JoiningLaunches joining_launches;
     std::vector<Unquieted> unquieted;
     // Whether a host's plain access could race with anything; the hooks read it without a lock.
@@ -71,7 +72,7 @@ class Device {
     std::string records;  // JSON lines.
 
   private:
-    bool has_free_core(int device_id) const;
+    bool can_start_block(const KernelRun& kernel) const;
     bool advance(Stream& stream);
     bool can_advance(const Stream& stream) const;
     void begin_step(Stream& stream);
@@ -90,7 +91,7 @@ class Device {
     uint64_t step_count_ = 0;
     int64_t cycles_ = 0;
     uint32_t actor_count_ = 0;
-    std::vector<Stamp> retired_actors_;
+    std::vector<Stamp> retired_actors_[kMaxSlots];  // By the number of their slots, less one.
     bool streams_may_advance_ = false;
 };
 

@@ -19,8 +19,10 @@ class JoiningLaunches {
     void note(Core& core, const Origin& origin);
 
   private:
-    // The first wait of the latest such launch, by its device, and then its number of blocks and stream.
-    std::map<int, std::map<std::pair<uint32_t, int>, Ref<Access>>> latest_;
+    void note_cores(Core& core, CoreKind kind, const Origin& origin);
+
+    // The first wait of the latest such launch: by device and kind of core, then by its cores and its stream.
+    std::map<std::pair<int, CoreKind>, std::map<std::pair<uint32_t, int>, Ref<Access>>> latest_;
 };
 
 }  // namespace devval_sim

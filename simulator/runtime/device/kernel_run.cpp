@@ -12,18 +12,19 @@ KernelRun::KernelRun(Stream& stream, int64_t start_cycle)
     if (step().is_recorded) start_time = now();
 }
 
-Actor KernelRun::actor_of_block(uint32_t block) {
+Actor KernelRun::actor_of(CoreKind kind, uint32_t index) {
     Actor actor = stream.actor;
-    actor.core = block;
+    actor.core = core_number(kind, index);
     if (!settings.checked) return actor;
-    if (stream.block_actors.size() == block)
-        stream.block_actors.push_back(device->new_actor_number(stream.actor.clock));
-    actor.clock = Clock(stream.actor.clock, my_pe, stream.block_actors[block]);
+    std::vector<uint32_t>& numbers = stream.core_actors[static_cast<int>(kind)];
+    if (numbers.size() == index)
+        numbers.push_back(device->new_actor_number(stream.actor.clock, slots_of(kind)));
+    actor.clock = Clock(stream.actor.clock, my_pe, numbers[index], slots_of(kind));
     return actor;
 }
 
 void KernelRun::end_block(const Core& core) {
-    --running_blocks;
+    --running_cores;
     end_cycle = std::max(end_cycle, core.cycles);
     at_end.join(core.actor);
 }

@@ -14,20 +14,20 @@ struct KernelRun {
 
     const StreamStep& step() const { return stream.steps.front(); }
     const Task& task() const { return *step().task; }
-    bool is_finished() const {
-        return running_blocks == 0 && (has_trapped || started_blocks == core_count());
-    }
-    uint32_t core_count() const { return task().blocks * cores_per_block; }
+    const KernelType& type() const { return task().build.type; }
+    bool has_blocks_to_start() const { return started_blocks < task().blocks; }
+    bool is_finished() const { return running_cores == 0 && (has_trapped || !has_blocks_to_start()); }
+    uint32_t core_count(CoreKind kind) const { return task().blocks * type().cores(kind); }
+    uint32_t core_count() const { return core_count(CoreKind::kVector) + core_count(CoreKind::kCube); }
 
-    Actor actor_of_block(uint32_t block);
+    Actor actor_of(CoreKind kind, uint32_t index);
     void end_block(const Core& core);
 
     Stream& stream;
-    // With two, each of them counts as a block in all that follows.
-    uint32_t cores_per_block = 1;
-    uint32_t started_blocks = 0;
-    uint32_t running_blocks = 0;
+    uint32_t started_blocks = 0;  // The cores of one block start together.
+    uint32_t running_cores = 0;
     bool has_trapped = false;
+    CoreKind trapped_kind = CoreKind::kVector;
     int64_t start_time = 0;
     int64_t start_cycle;
     int64_t end_cycle;

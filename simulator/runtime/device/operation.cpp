@@ -112,13 +112,18 @@ bool Operation::check_bounds(const Bytes& bytes, bool writes) {
 
 bool Operation::locate(const Range& extent, bool writes, Bytes& bytes) {
     const char* address = static_cast<const char*>(extent.address);
-    if (core_ && core_->is_near_ub(address)) {
-        const int64_t offset = address - core_->ub();
-        if (settings.checked) bytes = {core_->ub_allocation, offset, extent.bytes};
-        if (Region{core_->ub(), core_->info.ub_bytes}.holds(address, extent.bytes)) return true;
+    if (core_ && core_->local.is_near(address)) {
+        const LocalMemory& local = core_->local;
+        if (settings.checked) bytes = local.bytes_of(extent);
+        if (local.holds(address, extent.bytes)) return true;
+        const Memory memory = local.memory_near(address);
+        const std::string size =
+            has(core_->info.kind, memory)
+                ? text("%s has %u bytes", name_of(memory), local.size_of(memory))
+                : text("a %s core has no %s", name_of(core_->info.kind), name_of(memory));
         report_bounds(Kind::kOutOfBounds, Severity::kError, bytes,
-                      text("%s %lu bytes at UB%+ld, but UB has %u bytes", verb(writes), extent.bytes, offset,
-                           core_->info.ub_bytes),
+                      text("%s %lu bytes at %s%+ld, but %s", verb(writes), extent.bytes, name_of(memory),
+                           local.offset_of(address), size.c_str()),
                       "");
         return false;
     }
@@ -179,7 +184,7 @@ Ref<Access> Operation::make_access(AccessKind kind, bool reusable) {
 // Whether the write may enter the history, from which a poll is given old values.
 bool Operation::take_from_budget(const Rows& rows) {
     const Bytes& bytes = rows.extent;
-    if (bytes.allocation->space == Space::kUb) return false;
+    if (bytes.allocation->space == Space::kLocal) return false;
     WriteBudget& budget = core_ ? core_->write_budget : device->write_budget;
     if (is_plain_store || is_written_later) {
         return budget.take_store(source_location_of(origin_)) ||
@@ -190,7 +195,7 @@ bool Operation::take_from_budget(const Rows& rows) {
 }
 
 Ref<Access> Operation::make_write_access(const Rows& rows, bool is_in_budget) {
-    if (rows.extent.allocation->space == Space::kUb) {
+    if (rows.extent.allocation->space == Space::kLocal) {
         return make_access(is_atomic_ ? AccessKind::kAtomic : AccessKind::kWrite, !is_atomic_);
     }
     const bool releases = is_in_budget || !is_plain_store;
@@ -262,7 +267,7 @@ bool Operation::write(const Range& range) {
     }
     rows.for_each(
         [&](const Bytes& row) { writings_.emplace_back(row, write_access, actor_, *clock_, is_in_budget); });
-    if (core_ && bytes.allocation->space != Space::kUb) note_call(*write_access, bytes);
+    if (core_ && bytes.allocation->space != Space::kLocal) note_call(*write_access, bytes);
     return true;
 }
 
@@ -281,7 +286,7 @@ bool Operation::write_destination(const Copy& copy) {
     flow.copy(copy);
     const uint64_t padded = copy.padding.left_bytes + copy.bytes + copy.padding.right_bytes;
     const bool is_admitted = write({copy.destination, padded, copy.count, copy.destination_stride});
-    if (is_admitted && read_access && core_->is_near_ub(copy.destination))
+    if (is_admitted && read_access && core_->local.is_near(copy.destination))
         core_->poll_classifier.packet.note_copy(copy, *read_access);
     return is_admitted;
 }

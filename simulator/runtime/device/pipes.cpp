@@ -11,7 +11,8 @@
 namespace devval_sim {
 namespace {
 
-constexpr Pipe kQueuedPipes[] = {Pipe::kMte2, Pipe::kVector, Pipe::kMte3};
+constexpr Pipe kPipesInDataOrder[] = {Pipe::kMte2,   Pipe::kVector, Pipe::kMte1,
+                                      Pipe::kMatrix, Pipe::kFix,    Pipe::kMte3};
 // The scalar unit stalls when a pipe's queue is this full.
 constexpr size_t kQueueDepth = 24;
 
@@ -22,16 +23,20 @@ void pad(char* begin, uint32_t bytes, const Padding& padding, const char* piece)
         begin[offset] = element[offset % padding.element_bytes];
 }
 
-void combine_into(char* destination, const char* source, uint64_t bytes, Atomic operation, Element element) {
-    const uint32_t size = size_of(element);
-    for (uint64_t offset = 0; offset + size <= bytes; offset += size) {
-        const uint64_t value = load_bits(source + offset, size);
-        change_atomically(destination + offset, size,
-                          [&](uint64_t old) { return combine(operation, element, old, value); });
-    }
+size_t index_of_event(Pipe from, Pipe to, uint32_t id) {
+    return (lane_of(from) * kPipeCount + lane_of(to)) * kEvents + id;
 }
 
 }  // namespace
+
+void combine_into(void* destination, const void* source, uint64_t bytes, Atomic operation, Element element) {
+    const uint32_t size = size_of(element);
+    for (uint64_t offset = 0; offset + size <= bytes; offset += size) {
+        const uint64_t value = load_bits(static_cast<const char*>(source) + offset, size);
+        change_atomically(static_cast<char*>(destination) + offset, size,
+                          [&](uint64_t old) { return combine(operation, element, old, value); });
+    }
+}
 
 void move_bytes(const Copy& copy) {
     const Padding& padding = copy.padding;
@@ -52,9 +57,14 @@ void move_bytes(const Copy& copy) {
     }
 }
 
+bool Pipes::has(Pipe pipe) const { return devval_sim::has(core_.info.kind, pipe); }
+
 void Pipes::start(uint32_t eager_pipes) {
     eager_pipes_ = eager_pipes;
-    for (const Pipe pipe : kQueuedPipes) {
+    queued_pipes_.clear();
+    for (const Pipe pipe : kPipesInDataOrder) {
+        if (!has(pipe)) continue;
+        queued_pipes_.push_back(pipe);
         Queue& queue = queues_[lane_of(pipe)];
         queue.before_next = core_.actor.clock;
         queue.unfenced_from = 0;
@@ -68,7 +78,7 @@ void Pipes::finish(const Origin& origin) {
         if (event.unmatched_sets <= 0 || event.id >= kHardwareEvents) continue;
         core_.report(Kind::kPipeSync, Severity::kError, event.last_set,
                      text("sets event %u of %s_%s, and the block ends without waiting for it", event.id,
-                          pipe_name(lane_of(event.from)), pipe_name(lane_of(event.to))),
+                          name_of(event.from), name_of(event.to)),
                      "the event stays up, so the next kernel's WaitFlag passes early or its SetFlag hangs");
     }
 }
@@ -81,8 +91,7 @@ void Pipes::reset() {
         queue.is_advancing = false;
         queue.before_next = queue.learned = {};
     }
-    for (const Event& event : events_)
-        event_index_[(lane_of(event.from) * kLaneCount + lane_of(event.to)) * kEvents + event.id] = nullptr;
+    for (const Event& event : events_) event_index_[index_of_event(event.from, event.to, event.id)] = 0;
     events_.clear();
     running_ = nullptr;
 }
@@ -102,10 +111,10 @@ Pipes::Item& Pipes::push(Pipe pipe, Item::Type type, const Origin& origin) {
     item.origin = origin;
     if (type <= Item::Type::kWork) {
         item.epoch = ++queue.issued;
-        item.follows_vector_work = pipe == Pipe::kVector && (std::exchange(has_vector_barrier_, false) ||
-                                                             core_.info.registers->has_automatic_sync() ||
-                                                             !chip().vector_calls_need_barriers);
-        core_.has_touched_ub = true;
+        item.follows_earlier_work = pipe == Pipe::kVector && (std::exchange(has_vector_barrier_, false) ||
+                                                              core_.info.registers->has_automatic_sync() ||
+                                                              !chip().vector_calls_need_barriers);
+        core_.has_touched_local = true;
     }
     if (settings.checked) {
         item.unfenced_from = queue.unfenced_from;
@@ -122,6 +131,7 @@ void Pipes::after_push(Pipe pipe) {
 }
 
 void Pipes::copy(Pipe pipe, const Copy& copy, const Origin& origin) {
+    if (!has(pipe)) return;
     push(pipe, Item::Type::kCopy, origin).copy = aliases.resolve(copy);
     core_.spend(copy.bytes * copy.count);
     after_push(pipe);
@@ -130,7 +140,11 @@ void Pipes::copy(Pipe pipe, const Copy& copy, const Origin& origin) {
 void Pipes::issue(Pipe pipe, const Work& work, const Origin& origin) {
     if (work.closure_bytes > kMaxClosureBytes)
         die("%s has more operands than a pipe's queue holds", origin.what);
+    if (!has(pipe)) return;
     Item& item = push(pipe, Item::Type::kWork, origin);
+    item.follows_earlier_work |= work.follows_earlier_work;
+    item.copy.atomic = work.atomic;
+    item.copy.element = work.element;
     item.run = work.run;
     item.reads.assign(work.reads, work.reads + work.read_count);
     item.writes.assign(work.writes, work.writes + work.write_count);
@@ -140,18 +154,21 @@ void Pipes::issue(Pipe pipe, const Work& work, const Origin& origin) {
 }
 
 Pipes::Event& Pipes::event_of(Pipe from, Pipe to, uint32_t id) {
-    if (event_index_.empty()) event_index_.resize(kLaneCount * kLaneCount * kEvents);
-    Event*& event = event_index_[(lane_of(from) * kLaneCount + lane_of(to)) * kEvents + id];
-    if (!event) event = &events_.emplace_back(Event{from, to, id});
-    return *event;
+    if (event_index_.empty()) event_index_.resize(kPipeCount * kPipeCount * kEvents);
+    uint16_t& place = event_index_[index_of_event(from, to, id)];
+    if (place == 0) {
+        events_.push_back({from, to, id});
+        place = events_.size();
+    }
+    return events_[place - 1];
 }
 
 void Pipes::set_flag(Pipe from, Pipe to, uint32_t id, const Origin& origin) {
     Event& event = event_of(from, to, id);
     if (event.unmatched_sets > 0 && id < kHardwareEvents) {
         core_.report(Kind::kPipeSync, Severity::kError, origin,
-                     text("sets event %u of %s_%s a second time with no wait in between", id,
-                          pipe_name(lane_of(from)), pipe_name(lane_of(to))),
+                     text("sets event %u of %s_%s a second time with no wait in between", id, name_of(from),
+                          name_of(to)),
                      "an event is one bit, so this can hang the core: wait first, or use another id",
                      &event.last_set);
     } else {
@@ -173,7 +190,7 @@ void Pipes::set_flag(Pipe from, Pipe to, uint32_t id, const Origin& origin) {
 
 // The waiter follows the scalar stores that the setter follows. If it is the scalar unit, so do all pipes.
 void Pipes::pass_on_fence(const Event& event) {
-    for (const Pipe pipe : kQueuedPipes) {
+    for (const Pipe pipe : queued_pipes_) {
         uint32_t& unfenced_from = queues_[lane_of(pipe)].unfenced_from;
         if (event.to == pipe || event.to == Pipe::kScalar)
             unfenced_from = std::max(unfenced_from, event.unfenced_from);
@@ -203,12 +220,12 @@ void Pipes::wait_flag(Pipe from, Pipe to, uint32_t id, const Origin& origin) {
 void Pipes::barrier(Pipe pipe, const Origin& origin) {
     if (pipe != Pipe::kAll) {
         has_vector_barrier_ |= pipe == Pipe::kVector;
-        if (settings.checked && pipe != Pipe::kVector && pipe != Pipe::kScalar)
+        if (settings.checked && has(pipe) && pipe != Pipe::kVector && pipe != Pipe::kScalar)
             push(pipe, Item::Type::kBarrier, origin);
         return;
     }
     run_all();
-    for (const Pipe each : kQueuedPipes) {
+    for (const Pipe each : queued_pipes_) {
         drain(each);
         if (settings.checked) core_.actor.clock.join(knowledge_of(each));
     }
@@ -223,10 +240,10 @@ void Pipes::acquire(Pipe pipe, const Clock& clock, const Origin& origin) {
 // ---- Running
 
 void Pipes::run_all() {
-    // Starting from the last pipe takes each tile through all three while it is in the host processor's
+    // Starting from the last pipe takes each tile through all of them while it is in the host processor's
     // cache.
-    for (const Pipe pipe : {Pipe::kMte3, Pipe::kVector, Pipe::kMte2}) {
-        while (step(pipe)) continue;
+    for (auto pipe = queued_pipes_.rbegin(); pipe != queued_pipes_.rend(); ++pipe) {
+        while (step(*pipe)) continue;
     }
 }
 
@@ -236,7 +253,7 @@ void Pipes::drain(Pipe pipe) {
         if (step(pipe)) continue;
         // Follow the chain of stalled pipes to the wait whose set was never issued, and let that one pass.
         Item* wait = &queue.front();
-        for (int hops = 0; hops < kLaneCount && wait->event->unmatched_sets >= 0; ++hops) {
+        for (int hops = 0; hops < kPipeCount && wait->event->unmatched_sets >= 0; ++hops) {
             Queue& setter = queues_[lane_of(wait->event->from)];
             if (setter.size > 0) wait = &setter.front();
         }
@@ -262,7 +279,11 @@ Clock Pipes::knowledge_of(Pipe pipe) const {
     return known;
 }
 
-Lanes Pipes::issued_epochs() const { return {0, queues_[1].issued, queues_[2].issued, queues_[3].issued}; }
+Lanes Pipes::issued_epochs() const {
+    Lanes epochs{};
+    for (const Pipe pipe : queued_pipes_) epochs[lane_of(pipe)] = queues_[lane_of(pipe)].issued;
+    return epochs;
+}
 
 bool Pipes::run_until_raised(Event& event) {
     while (event.raised.empty()) {
@@ -300,7 +321,7 @@ bool Pipes::step(Pipe pipe) {
 
 void Pipes::execute(Pipe pipe, Item& item) {
     Queue& queue = queues_[lane_of(pipe)];
-    if (item.follows_vector_work) queue.before_next.set(lane_of(pipe), queue.done);
+    if (item.follows_earlier_work) queue.before_next.set(lane_of(pipe), queue.done);
     Operation operation(core_, item.origin);
     operation.on_pipe(pipe, item.epoch, queue.before_next.stamp().epoch, queue.before_next, queue.learned);
     operation.unfenced_from = item.unfenced_from;
@@ -308,6 +329,8 @@ void Pipes::execute(Pipe pipe, Item& item) {
     bool is_admitted = true;
     if (item.type == Item::Type::kWork) {
         for (const Range& range : item.reads) is_admitted &= operation.read(range);
+        if (item.copy.atomic != Atomic::kNone)
+            operation.make_atomic(item.copy.element, item.copy.atomic == Atomic::kAdd);
         for (const Range& range : item.writes) is_admitted &= operation.write(range);
         running_ = &operation;
         if (is_admitted) {
@@ -328,7 +351,7 @@ void Pipes::execute(Pipe pipe, Item& item) {
 void Pipes::report_lone_wait(const Event& event, const Origin& origin) {
     core_.report(Kind::kPipeSync, Severity::kError, origin,
                  text("waits for event %u of %s_%s, which nothing sets in time; on a card the core hangs",
-                      event.id, pipe_name(lane_of(event.from)), pipe_name(lane_of(event.to))),
+                      event.id, name_of(event.from), name_of(event.to)),
                  "each WaitFlag needs a SetFlag of its own, with the same pipes and id");
 }
 

@@ -55,13 +55,13 @@ class Pipes {
         enum class Type : uint8_t { kCopy, kWork, kSet, kWait, kBarrier, kAcquire };
 
         Type type;
-        bool follows_vector_work;  // Whether it is ordered after the vector pipe's earlier items.
+        bool follows_earlier_work;  // Whether it is ordered after its pipe's earlier items.
         uint32_t epoch;
         uint32_t unfenced_from;
         Event* event;
         Origin origin;
         Clock issuer;
-        Copy copy;
+        Copy copy;  // Work uses only `atomic` and `element`.
         void (*run)(const void*);
         std::vector<Range> reads;
         std::vector<Range> writes;
@@ -85,6 +85,7 @@ class Pipes {
     };
 
     Item& push(Pipe pipe, Item::Type type, const Origin& origin);
+    bool has(Pipe pipe) const;
     void after_push(Pipe pipe);
     Event& event_of(Pipe from, Pipe to, uint32_t id);
     void pass_on_fence(const Event& event);
@@ -96,9 +97,11 @@ class Pipes {
     void report_lone_wait(const Event& event, const Origin& origin);
 
     Core& core_;
-    Queue queues_[kLaneCount];
+    std::vector<Pipe> queued_pipes_;  // All of the core's but the scalar unit, in the order that data passes.
+    Queue queues_[kPipeCount];
     std::deque<Event> events_;
-    std::vector<Event*> event_index_;
+    std::vector<uint16_t>
+        event_index_;  // For each pair of pipes and id: 0, or one more than its place above.
     uint32_t eager_pipes_ = 0;
     bool has_vector_barrier_ = false;  // Since the vector pipe's last work.
     Operation* running_ = nullptr;

@@ -57,7 +57,7 @@ void ScalarUnit::store(void* address, const void* value, uint32_t bytes, Store k
     // A new epoch shows that the store comes after the fill of any line that the cache holds.
     if (kind == Store::kUncached) core_.actor.clock.tick();
     Operation operation(core_, origin);
-    core_.has_touched_ub |= core_.is_near_ub(address);
+    core_.has_touched_local |= core_.local.is_near(address);
     if (!begin_store(operation, {address, bytes}, kind, origin)) return;
     if (bytes <= sizeof(uint64_t)) {
         store_bits(address, load_bits(value, bytes), bytes);

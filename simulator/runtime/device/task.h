@@ -19,7 +19,8 @@ struct Task {
     Origin origin;
     const char* kind = "kernel";  // Its category in the task records.
     uint32_t blocks = 1;
-    std::function<void()> body = {};  // For each block of a kernel, or once for work.
+    std::function<void()> body = {};  // For each core of a kernel, or once for work.
+    KernelBuild build = {};
     std::vector<Argument> arguments = {};
     std::vector<Range> reads = {};
     std::vector<Range> writes = {};
@@ -67,8 +68,8 @@ struct Stream {
     int device_id;
     uint32_t actor_number;
     Actor actor;
-    // Each block index keeps its actor from launch to launch, since the stream orders its launches.
-    std::vector<uint32_t> block_actors;
+    // By kind and index. Each core keeps its actor from launch to launch, since the stream orders those.
+    std::vector<uint32_t> core_actors[kCoreKindCount];
     std::deque<StreamStep> steps;
     std::unique_ptr<KernelRun> kernel;  // Set while the first step is a kernel that has started.
 

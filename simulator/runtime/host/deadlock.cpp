@@ -236,8 +236,7 @@ std::string status_event() {
     const Core* running = nullptr;
     for (Core* core : device->cores()) {
         if (core->state == Core::State::kReady) running = core;
-        if (core->state != Core::State::kReady)
-            add(text("core %u", core->info.block_index), wait_report_of(*core));
+        if (core->state != Core::State::kReady) add(core_name(core->actor.core), wait_report_of(*core));
     }
     for (const HostWait* wait : host_waits()) add("the host", wait_report_of(*wait));
 
@@ -246,7 +245,7 @@ std::string status_event() {
     if (!host_is_inside) {
         description = "the host runs its own code, outside the simulator";
     } else if (!is_waiting) {
-        description = text("core %u runs %s, last seen at %s", running->info.block_index,
+        description = text("%s runs %s, last seen at %s", core_name(running->actor.core).c_str(),
                            running->kernel->task().origin.what,
                            source_location_of(running->last_origin)->file_and_line().c_str());
     } else if (description.empty()) {

@@ -22,11 +22,10 @@ __attribute__((noinline)) void on_core_access(Core& core, const void* address, u
                                               const void* caller, bool is_aggregate) {
     core.is_in_runtime = true;
     core.last_origin = {name_of_access(writes), {}, caller, callers_of(caller)};
-    const bool is_ub = core.is_near_ub(address);
-    core.has_touched_ub |= is_ub && writes;
-    const bool is_plainly_valid =
-        is_ub && !settings.checked && Region{core.ub(), core.info.ub_bytes}.holds(address, bytes);
-    if (is_plainly_valid || (!is_ub && addresses.space_of(address) == Space::kNone)) {
+    const bool is_local = core.local.is_near(address);
+    core.has_touched_local |= is_local && writes;
+    const bool is_plainly_valid = is_local && !settings.checked && core.local.holds(address, bytes);
+    if (is_plainly_valid || (!is_local && addresses.space_of(address) == Space::kNone)) {
         core.scalar.settle();
         core.checkpoint();
     } else if (writes) {

@@ -86,7 +86,9 @@ void enter_world(std::unique_ptr<Segment> segment, int pe) {
 void flush_findings(bool is_final) {
     WorldLock lock;
     decide_findings();
-    if (is_final) device->modes.report_those_left_on();
+    if (is_final) {
+        for (const InheritedModes& modes : device->modes) modes.report_those_left_on();
+    }
     write_final_counts();
     if (!settings.coverage_folder.empty()) save_coverage(settings.coverage_folder);
     if (settings.tasks_file.empty()) return;

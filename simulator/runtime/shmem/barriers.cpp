@@ -148,21 +148,22 @@ const Team* team_for_barrier(Core& core, int index, const Origin& origin) {
     return find_team(index);
 }
 
-void pass_barrier(Core& core, int index, bool completes_transfers, const Origin& origin) {
+void pass_barrier(Core& core, int index, bool completes_transfers, const Origin& origin,
+                  Scope scope = Scope::kOneKind) {
     const Team* team = team_for_barrier(core, index, origin);
     if (!team) return;
     // Unlike a quiet, this leaves the scalar cache as it is.
     if (completes_transfers) core.pipes.barrier(Pipe::kAll, origin);
     core.note_signal(origin);
-    core.kernel->cross_core.join(core, BlockBarrier::kShmem, origin);
-    if (core.info.block_index == 0) meet_team(core, *team, origin);
-    core.kernel->cross_core.join(core, BlockBarrier::kShmem, origin);
+    core.kernel->cross_core.join(core, BlockBarrier::kShmem, scope, origin);
+    if (core.actor.core == core_number(CoreKind::kVector, 0)) meet_team(core, *team, origin);
+    core.kernel->cross_core.join(core, BlockBarrier::kShmem, scope, origin);
     core.actor.stale = nullptr;
 }
 
 void pass_roce_barrier(Core& core, int index, bool completes_transfers, const Origin& origin) {
     const Team* team = team_for_barrier(core, index, origin);
-    if (!team) return;
+    if (!team || !can_use_ub(origin)) return;
     for (int member = 0; completes_transfers && member < team->size; ++member)
         core.engines.quiet(Engine::kRoce, team->world_pe(member));
     // The vendor's code drains the pipes before and after it posts its requests.
@@ -245,13 +246,20 @@ int meet_hosts(const HostCall& call, const std::string& description) {
     return status;
 }
 
-void barrier(int team, bool completes_transfers, Call call) {
+void barrier(int team, bool completes_transfers, Call call, Scope scope) {
     const Origin origin = DEVVAL_SIM_SHMEM_ORIGIN(call);
     if (running_core) {
         return on_core(origin, true, [=](Core& core) {
+            if (core.kernel->core_count(CoreKind::kVector) == 0) {
+                core.report(Kind::kHardwareLimit, Severity::kError, origin,
+                            "is in a kernel without vector cores, and only those signal to other PEs",
+                            "declare the kernel __mix__(1, 1) or __mix__(1, 2)");
+                core.trap();
+            }
+            if (scope == Scope::kOneKind && core.info.kind == CoreKind::kCube) return;
             // SHMEM documents the preconditions of SyncAll, but calls it only in some builds.
             core.kernel->cross_core.check_library_call(core, Severity::kWarning, origin);
-            pass_barrier(core, team, completes_transfers, origin);
+            pass_barrier(core, team, completes_transfers, origin, scope);
         });
     }
     const HostCall host_call(origin);
@@ -270,8 +278,9 @@ void roce_barrier(int team, bool completes_transfers, Call call) {
 void core_barrier(Call call) {
     const Origin origin = DEVVAL_SIM_SHMEM_ORIGIN(call);
     const CoreCall core(origin);
+    if (core->info.kind == CoreKind::kCube) return;
     core->note_signal(origin);
-    core->kernel->cross_core.join(*core, BlockBarrier::kShmem, origin);
+    core->kernel->cross_core.join(*core, BlockBarrier::kShmem, Scope::kOneKind, origin);
 }
 
 }  // namespace shmem

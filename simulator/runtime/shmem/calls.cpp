@@ -89,7 +89,7 @@ char* remote_address(Core& core, const void* address, int pe, const Origin& orig
 bool is_aligned(Core& core, const void* address, uint32_t bytes, const Origin& origin) {
     if (reinterpret_cast<uintptr_t>(address) % bytes == 0) return true;
     WorldLock lock;
-    const std::string where = core.is_near_ub(address)
+    const std::string where = core.local.is_near(address)
                                   ? text("UB%+td", static_cast<const char*>(address) - core.ub())
                                   : describe_address(address);
     core.report(Kind::kMisaligned, Severity::kError, origin,

@@ -30,6 +30,11 @@ void on_core(const Origin& origin, bool waits, Body body) {
     if (stream && waits && synchronise(*stream, {origin, {}}) != 0) device->abort_stream(*stream);
 }
 
+// Every transfer and every request to an engine goes through UB, so on a cube core it does nothing.
+inline bool can_use_ub(const Origin& origin) {
+    return runs_on(CoreKind::kVector, {origin.what, origin.site});
+}
+
 // The address of the peer's copy of a symmetric object. If there is none, reports a finding and returns null.
 char* remote_address(Core& core, const void* address, int pe, const Origin& origin);
 // Whether `address` is a multiple of `bytes`. If not, reports a finding.

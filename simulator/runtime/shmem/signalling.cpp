@@ -102,6 +102,7 @@ void give_signal(Core& core, void* flag, int32_t value, int operation, int pe, c
         // On the chip this is an atomic copy from the default scratch buffer, with all pipes drained around
         // it.
         core.pipes.barrier(Pipe::kAll, origin);
+        if (!can_use_ub(origin)) return;
         stage_operand(core, Element::kInt32, bits_of(value), origin);
         update_now(core, remote,
                    {Update::kAdd, flag, Element::kInt32, bits_of(value), 0, pe, false, Engine::kMte}, origin);
@@ -128,6 +129,7 @@ uint64_t update(const AtomicUpdate& update, Call call) {
         char* remote = remote_address(core, update.address, update.pe, origin);
         if (!remote || !is_aligned(core, remote, bytes, origin)) return;
         check_support(core, update, engine, origin);
+        if ((engine != Engine::kMte || is_staged_in_ub(update)) && !can_use_ub(origin)) return;
         if (engine == Engine::kMte && is_staged_in_ub(update)) {
             const void* operand = stage_operand(core, update.element, update.value, origin);
             core.note_signal(origin);

@@ -65,6 +65,7 @@ void complete(Core& core, Engine engine, int pe, const Origin& origin) {
 }  // namespace
 
 void start_transfer(Core& core, const Transfer& transfer, const Origin& origin) {
+    if (!can_use_ub(origin)) return;
     const Shape& shape = transfer.shape;
     const bool is_put = transfer.direction == Direction::kPut;
     const Engine engine = engine_for(transfer.engine, transfer.pe);
@@ -80,7 +81,7 @@ void start_transfer(Core& core, const Transfer& transfer, const Origin& origin) 
               shape.source_stride};
     const void* local = is_put ? copy.source : copy.destination;
 
-    if (remote && core.is_near_ub(local)) {
+    if (remote && core.local.is_near(local)) {
         if (!check_rows(copy.count, origin)) return;
         is_aligned(core, local, kBlockBytes, origin);
         int64_t& stride = is_put ? copy.source_stride : copy.destination_stride;
@@ -92,7 +93,7 @@ void start_transfer(Core& core, const Transfer& transfer, const Origin& origin) 
         core.engines.post({engine, transfer.pe, copy, origin});
     }
     if (transfer.blocking)
-        complete(core, core.is_near_ub(local) ? Engine::kMte : engine, transfer.pe, origin);
+        complete(core, core.local.is_near(local) ? Engine::kMte : engine, transfer.pe, origin);
 }
 
 void complete_pipes(Core& core, const Origin& origin) {
@@ -136,7 +137,7 @@ void put_value(void* address, uint64_t value, uint32_t bytes, int pe, Call call)
 void store_through_ub(void* address, uint64_t value, uint32_t bytes, Scratch scratch, Call call) {
     const Origin origin = DEVVAL_SIM_SHMEM_ORIGIN(call);
     const CoreCall core(origin);
-    if (!check_limit(call, "the event id", scratch.event, 0, kHardwareEvents - 1) ||
+    if (!can_use_ub(origin) || !check_limit(call, "the event id", scratch.event, 0, kHardwareEvents - 1) ||
         !is_aligned(*core, scratch.address, kBlockBytes, origin))
         return;
     core->scalar.store(scratch.address, &value, bytes, ScalarUnit::Store::kCached, origin);

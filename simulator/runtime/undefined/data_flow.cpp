@@ -45,8 +45,7 @@ void prepare_new_bytes(const Bytes& bytes) {
 }  // namespace
 
 CodePoint code_point(const Origin& origin, const Core* core) {
-    return {source_location_of(origin), static_cast<int16_t>(my_pe),
-            static_cast<int16_t>(core ? core->actor.core : -1)};
+    return {source_location_of(origin), static_cast<int16_t>(my_pe), core ? core->actor.core : -1};
 }
 
 Undefined DataFlow::made_here(UndefinedSource::Cause cause) const {

@@ -11,7 +11,7 @@ namespace devval_sim {
 struct CodePoint {
     SourceLocation* location = nullptr;
     int16_t pe = 0;
-    int16_t core = -1;
+    int core = -1;
 
     auto key() const { return std::tie(location, pe, core); }
 };

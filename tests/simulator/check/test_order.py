@@ -21,6 +21,12 @@ MUTANTS = {
         "",
         "a (wrong clock|missed race)",
     ),
+    "clock_forgets_a_second_slot": (
+        "clock.cpp",
+        "slot < other.slots_",
+        "slot < 1",
+        "a (wrong clock|false race)",
+    ),
     "atomics_have_no_type": ("event.h", " || atomic_type != other.atomic_type", "", "a missed race"),
     "witness_covers_all_bytes": (
         "event.h",
@@ -33,22 +39,21 @@ MUTANTS = {
 }
 
 
-def compare(folder: Path, edit: tuple[str, str, str]) -> subprocess.CompletedProcess[str]:
+def compare(folder: Path, edit: tuple[str, str, str] | None = None) -> subprocess.CompletedProcess[str]:
     order = shutil.copytree(HOME / "runtime/check/order", folder / "check/order")
-    name, old, new = edit
-    source = (order / name).read_text()
-    assert source.count(old) == 1
-    (order / name).write_text(source.replace(old, new))
+    if edit:
+        name, old, new = edit
+        source = (order / name).read_text()
+        assert source.count(old) == 1
+        (order / name).write_text(source.replace(old, new))
     unit = f'#include "{order / "clock.cpp"}"\n#include "{COMPARISON}"\n'
     flags = ["-std=c++17", "-Wno-psabi", f"-I{folder}", f"-I{HOME / 'runtime'}"]
     subprocess.run(["g++", *flags, "-xc++", "-", "-o", folder / "compare"], input=unit, text=True, check=True)
     return subprocess.run([folder / "compare", str(PROGRAMS)], capture_output=True, text=True, check=False)
 
 
-@pytest.mark.parametrize("lanes", [4, 8])
-def test_ordering_agrees_with_the_reference(tmp_path: Path, lanes: int):
-    declaration = re.search(r"kLaneCount = \d+", (HOME / "runtime/check/order/clock.h").read_text())[0]
-    result = compare(tmp_path, ("clock.h", declaration, f"kLaneCount = {lanes}"))
+def test_ordering_agrees_with_the_reference(tmp_path: Path):
+    result = compare(tmp_path)
     assert result.returncode == 0, result.stdout
     races, ordered_pairs = map(int, result.stdout.split())
     assert min(races, ordered_pairs) > PROGRAMS

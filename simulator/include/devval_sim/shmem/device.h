@@ -75,11 +75,11 @@ inline void aclshmemx_signal_op(int32_t* flag, int32_t value, int operation, int
 }
 
 inline void aclshmemx_barrier_vec(aclshmem_team_t team DEVVAL_SHMEM_SITE) {
-    devval_sim::shmem::barrier(team, true, DEVVAL_SHMEM_CALL);
+    devval_sim::shmem::barrier(team, true, DEVVAL_SHMEM_CALL, devval_sim::Scope::kOneKind);
 }
 
 inline void aclshmemx_barrier_all_vec(DEVVAL_SHMEM_ONLY_SITE) {
-    devval_sim::shmem::barrier(ACLSHMEM_TEAM_WORLD, true, DEVVAL_SHMEM_CALL);
+    devval_sim::shmem::barrier(ACLSHMEM_TEAM_WORLD, true, DEVVAL_SHMEM_CALL, devval_sim::Scope::kOneKind);
 }
 
 inline void aclshmemi_barrier_core_soft(DEVVAL_SHMEM_ONLY_SITE) { devval_sim::shmem::core_barrier(DEVVAL_SHMEM_CALL); }

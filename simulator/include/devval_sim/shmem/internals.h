@@ -49,10 +49,10 @@ void aclshmemi_set_value(uint8_t* address, T value, const AscendC::LocalTensor<T
                      DEVVAL_SHMEM_CALL);
 }
 
-// The parameter chooses whether cube cores take part, and the simulator has none.
-template <bool = true>
+template <bool kVectorOnly = true>
 void aclshmemi_barrier(aclshmem_team_t team DEVVAL_SHMEM_SITE) {
-    devval_sim::shmem::barrier(team, true, DEVVAL_SHMEM_CALL);
+    devval_sim::shmem::barrier(team, true, DEVVAL_SHMEM_CALL,
+                               kVectorOnly ? devval_sim::Scope::kOneKind : devval_sim::Scope::kBothKinds);
 }
 
 template <typename T>

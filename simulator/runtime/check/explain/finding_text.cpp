@@ -60,7 +60,8 @@ std::string action_of(const Side& side) {
 std::string json_of_side(const Side& side, bool with_calls) {
     const Access& access = *side.access;
     std::string json = text("{\"pe\":%d", reported_pe(access.stamp.pe));
-    if (access.core >= 0) json += text(",\"core\":%d", access.core);
+    if (access.core >= 0) json += text(",\"core\":%d", index_of_core(access.core));
+    if (kind_of_core(access.core) == CoreKind::kCube) json += R"(,"core_kind":"cube")";
     if (access.loop != kNoLoop) json += text(",\"loop\":%ld", access.loop);
     if (side.bytes.allocation) {
         const auto [buffer, offset] = side.bytes.buffer();

@@ -39,24 +39,23 @@ Finding pipe_race(const Race& race) {
     Finding finding = plain_race(race);
     // The pipes may have run the two out of program order, which is the order that the user meant.
     const bool in_order = race.earlier->issued <= race.later->issued;
-    const char* first = pipe_name((in_order ? race.earlier : race.later)->stamp.lane);
-    const char* second = pipe_name((in_order ? race.later : race.earlier)->stamp.lane);
+    const Pipe first = pipe_of((in_order ? race.earlier : race.later)->stamp);
+    const Pipe second = pipe_of((in_order ? race.later : race.earlier)->stamp);
     if (first != second) {
         finding.hint =
-            text("put SetFlag and WaitFlag<HardEvent::%s_%s> between them, or PipeBarrier<PIPE_ALL>()", first,
-                 second);
+            text("put SetFlag and WaitFlag<HardEvent::%s_%s> between them, or PipeBarrier<PIPE_ALL>()",
+                 name_of(first), name_of(second));
     } else {
-        const bool is_vector = race.later->stamp.lane == lane_of(Pipe::kVector);
-        finding.hint =
-            text("%s: put PipeBarrier<PIPE_%s>() between them",
-                 is_vector ? "vector calls may overlap in time" : "copies on one pipe may land in any order",
-                 first);
+        const char* cause = first == Pipe::kVector   ? "vector calls may overlap in time"
+                            : first == Pipe::kMatrix ? "a small Mmad may overlap the next in time"
+                                                     : "copies on one pipe may land in any order";
+        finding.hint = text("%s: put PipeBarrier<PIPE_%s>() between them", cause, name_of(first));
     }
     const auto is_tensor_element = [](const Access& access) {
         return access.location->what == "GetValue" || access.location->what == "SetValue";
     };
     const bool compiler_could_help = first == second
-                                         ? race.later->stamp.lane == lane_of(Pipe::kVector)
+                                         ? first == Pipe::kVector
                                          : is_tensor_element(*race.earlier) || is_tensor_element(*race.later);
     if (compiler_could_help) {
         finding.hint += compiler_switches().auto_sync ? "; automatic synchronisation covers neither SHMEM's "
@@ -193,6 +192,26 @@ bool explain_within_one_core(const Race& race, Finding& finding) {
     return true;
 }
 
+// A cube core and a vector core of one launch, either of which may have to go first.
+bool explain_across_kinds(const Race& race, Finding& finding) {
+    const Access& writer = *race.writer();
+    const Access& other = *race.other();
+    if (writer.task != other.task || writer.core < 0 || kind_of_core(writer.core) == kind_of_core(other.core))
+        return false;
+    const auto flag_of = [](const Access& access) {
+        const Pipe pipe = access.stamp.lane == 0 ? Pipe::kMte3 : pipe_of(access.stamp);
+        return text("CrossCoreSetFlag<2, PIPE_%s> after its %s", name_of(pipe),
+                    access.location->what.c_str());
+    };
+    finding.hint = text(
+        "a cross-core flag releases only the work of the pipe that it names, and in mode 2 only to the cores "
+        "of "
+        "the same block: the %s core needs %s, and before the bytes are written again the %s core needs %s",
+        name_of(kind_of_core(writer.core)), flag_of(writer).c_str(), name_of(kind_of_core(other.core)),
+        flag_of(other).c_str());
+    return true;
+}
+
 const char* general_hint(const Race& race) {
     if (!race.earlier->task || !race.later->task) {
         return "nothing orders one PE's host with another PE's kernels. Call aclshmem_barrier_all() between "
@@ -216,9 +235,10 @@ const char* general_hint(const Race& race) {
 
 Finding data_race(const Race& race) {
     Finding finding = plain_race(race);
-    const bool is_explained = explain_within_one_core(race, finding) ||
-                              explain_within_one_pe(race, finding) || explain_atomics(race, finding) ||
-                              explain_lost_signal(race, finding) || explain_transfer_in_flight(race, finding);
+    const bool is_explained =
+        explain_within_one_core(race, finding) || explain_within_one_pe(race, finding) ||
+        explain_atomics(race, finding) || explain_lost_signal(race, finding) ||
+        explain_transfer_in_flight(race, finding) || explain_across_kinds(race, finding);
     if (is_explained) return finding;
     finding.hint = general_hint(race);
     if (!race.other()->writes() && race.other()->core >= 0 && race.bytes.length <= limits::kFlagBytes)
@@ -296,14 +316,9 @@ const char* verb_of(const Access& access) {
 
 Side side_of(const Ref<Access>& access, const Bytes& bytes) {
     std::string action = text("%s %s", access->location->what.c_str(), verb_of(*access));
-    if (access->stamp.lane != 0) action += text(" on pipe %s", pipe_name(access->stamp.lane));
+    if (access->stamp.lane != 0) action += text(" on pipe %s", name_of(pipe_of(access->stamp)));
     if (access->core >= 0) action += text(", in %s", access->task->location->what.c_str());
     return {access, bytes, action};
-}
-
-const char* pipe_name(int lane) {
-    static const char* const kNames[] = {"S", "V", "MTE2", "MTE3", "ALL"};
-    return kNames[lane];
 }
 
 Side launch_side(const Access& access) {

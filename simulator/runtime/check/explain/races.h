@@ -24,6 +24,4 @@ Side side_of(const Ref<Access>& access, const Bytes& bytes);
 // The launch or enqueueing of the task to which `access` belongs.
 Side launch_side(const Access& access);
 
-const char* pipe_name(int lane);
-
 }  // namespace devval_sim

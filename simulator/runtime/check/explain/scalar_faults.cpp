@@ -166,7 +166,7 @@ void report_dropped_store(const Side& store) {
 
 void report_unfenced_store(const Ref<Access>& store, const Ref<Access>& later, const Bytes& bytes) {
     raise({Kind::kPipeSync, Severity::kError, store->location, later->location, 1}, [&] {
-        const char* pipe = pipe_name(later->stamp.lane);
+        const char* pipe = name_of(pipe_of(later->stamp));
         return Finding{
             text("%s %s %s after %s, but no event makes pipe %s wait for that store",
                  later->describe().c_str(), verb_of(*later), bytes.describe().c_str(),

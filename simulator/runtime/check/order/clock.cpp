@@ -5,25 +5,25 @@
 namespace devval_sim {
 namespace {
 
-using Packed = uint32_t __attribute__((vector_size(sizeof(Lanes))));
+using Packed = uint32_t __attribute__((vector_size(sizeof(Slot))));
 
-Packed packed(const Lanes& lanes) { return __builtin_bit_cast(Packed, lanes); }
+Packed packed(const Slot& lanes) { return __builtin_bit_cast(Packed, lanes); }
 
 template <typename Mask>
 bool any_of(Mask mask) {
     int any = 0;
-    for (int lane = 0; lane < kLaneCount; ++lane) any |= mask[lane];
+    for (int lane = 0; lane < kLanesPerSlot; ++lane) any |= mask[lane];
     return any != 0;
 }
 
-bool is_ahead(const Lanes& left, const Lanes& right) { return any_of(packed(left) > packed(right)); }
+bool is_ahead(const Slot& left, const Slot& right) { return any_of(packed(left) > packed(right)); }
 
-void raise_to(Lanes& lanes, const Lanes& other) {
-    lanes = __builtin_bit_cast(Lanes, packed(lanes) > packed(other) ? packed(lanes) : packed(other));
+void raise_to(Slot& lanes, const Slot& other) {
+    lanes = __builtin_bit_cast(Slot, packed(lanes) > packed(other) ? packed(lanes) : packed(other));
 }
 
 // Whether `left` knows anything that `right` does not.
-bool is_ahead(const SharedVector<Lanes>& left, const SharedVector<Lanes>& right) {
+bool is_ahead(const SharedVector<Slot>& left, const SharedVector<Slot>& right) {
     if (left.size() > right.size()) return true;
     auto ahead = Packed{} > Packed{};
     for (size_t actor = 0; actor < left.size(); ++actor) ahead |= packed(left[actor]) > packed(right[actor]);
@@ -32,14 +32,14 @@ bool is_ahead(const SharedVector<Lanes>& left, const SharedVector<Lanes>& right)
 
 }  // namespace
 
-Clock::Clock(const Clock& origin, int pe, uint32_t actor) : pe_(pe), actor_(actor) {
+Clock::Clock(const Clock& origin, int pe, uint32_t actor, int slots) : pe_(pe), slots_(slots), actor_(actor) {
     join(origin);
     tick();
 }
 
-const Lanes& Clock::lanes_of(int pe, uint32_t actor) const {
-    static constexpr Lanes kNothing{};
-    if (actor == actor_ && pe == pe_) return own_;
+const Slot& Clock::slot_of(int pe, uint32_t actor) const {
+    static constexpr Slot kNothing{};
+    if (actor - actor_ < slots_ && pe == pe_) return own_[actor - actor_];
     if (!table_ || static_cast<size_t>(pe) >= table_->rows.size()) return kNothing;
     const Ref<Row>& row = table_->rows[pe];
     return row && actor < row->actors.size() ? row->actors[actor] : kNothing;
@@ -52,8 +52,11 @@ void Clock::join(const Clock& other) {
         return;
     }
     if (other.table_ && other.table_ != table_) learn(other.table_);
-    if (other.actor_ != actor_ || other.pe_ != pe_) learn(other.pe_, other.actor_, other.own_);
-    raise_to(own_, other.lanes_of(pe_, actor_));
+    if (other.actor_ != actor_ || other.pe_ != pe_) {
+        for (int slot = 0; slot < other.slots_; ++slot)
+            learn(other.pe_, other.actor_ + slot, other.own_[slot]);
+    }
+    for (int slot = 0; slot < slots_; ++slot) raise_to(own_[slot], other.slot_of(pe_, actor_ + slot));
 }
 
 Ref<Clock::Row>& Clock::own_row(int pe) {
@@ -63,8 +66,8 @@ Ref<Clock::Row>& Clock::own_row(int pe) {
     return table_->rows[pe];
 }
 
-void Clock::learn(int pe, uint32_t actor, const Lanes& lanes) {
-    if (!is_ahead(lanes, lanes_of(pe, actor))) return;
+void Clock::learn(int pe, uint32_t actor, const Slot& lanes) {
+    if (!is_ahead(lanes, slot_of(pe, actor))) return;
     Ref<Row>& row = own_row(pe);
     if (!row) row = Ref<Row>::make();
     if (!row.unique()) row = Ref<Row>::make(*row);

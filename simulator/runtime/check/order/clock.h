@@ -10,8 +10,12 @@
 
 namespace devval_sim {
 
-// Any power of two will do: the lanes of one actor are compared as one SIMD vector.
-constexpr int kLaneCount = 4;
+// A clock keeps lanes in slots, each of which is compared as one SIMD vector. An actor with more lanes than
+// one slot has, such as a cube core, also takes the next actor's number and slot. So the others pay nothing.
+constexpr int kLanesPerSlot = 4;
+constexpr int kMaxSlots = 2;
+constexpr int kLaneCount = kMaxSlots * kLanesPerSlot;
+using Slot = std::array<uint32_t, kLanesPerSlot>;
 using Lanes = std::array<uint32_t, kLaneCount>;
 
 // One moment of one lane.
@@ -32,21 +36,24 @@ class Clock {
   public:
     Clock() = default;
     // A new life of `actor`, which starts after everything in `origin`. That must include its last life.
-    Clock(const Clock& origin, int pe, uint32_t actor);
+    Clock(const Clock& origin, int pe, uint32_t actor, int slots = 1);
 
     bool covers(const Stamp& stamp) const {
-        return stamp.epoch <= lanes_of(stamp.pe, stamp.actor)[stamp.lane];
+        return stamp.epoch <=
+               slot_of(stamp.pe, stamp.actor + stamp.lane / kLanesPerSlot)[stamp.lane % kLanesPerSlot];
     }
     void join(const Clock& other);
 
-    Stamp stamp(int lane = 0) const { return {pe_, static_cast<uint8_t>(lane), actor_, own_[lane]}; }
+    Stamp stamp(int lane = 0) const {
+        return {pe_, static_cast<uint8_t>(lane), actor_, own_[lane / kLanesPerSlot][lane % kLanesPerSlot]};
+    }
     // The latest moment of another actor's own program that this clock covers.
     Stamp stamp_of(int pe, uint32_t actor) const {
-        return {static_cast<uint16_t>(pe), 0, actor, lanes_of(pe, actor)[0]};
+        return {static_cast<uint16_t>(pe), 0, actor, slot_of(pe, actor)[0]};
     }
-    void set(int lane, uint32_t epoch) { own_[lane] = epoch; }
+    void set(int lane, uint32_t epoch) { own_[lane / kLanesPerSlot][lane % kLanesPerSlot] = epoch; }
     // Call after each release, so that whoever acquires it does not also cover what follows.
-    void tick() { ++own_[0]; }
+    void tick() { ++own_[0][0]; }
     // True only if the two know the same of all other actors. It may be false although they do.
     bool shares_knowledge_with(const Clock& other) const { return table_ == other.table_; }
     // The same for their own lanes too.
@@ -60,21 +67,22 @@ class Clock {
 
     // What is known of the actors of one PE, and of all PEs. Neither changes while it has several owners.
     struct Row : Counted {
-        SharedVector<Lanes> actors;
+        SharedVector<Slot> actors;
     };
     struct Table : Counted {
         SharedVector<Ref<Row>> rows;
     };
 
-    const Lanes& lanes_of(int pe, uint32_t actor) const;
+    const Slot& slot_of(int pe, uint32_t actor) const;
     Ref<Row>& own_row(int pe);
-    void learn(int pe, uint32_t actor, const Lanes& lanes);
+    void learn(int pe, uint32_t actor, const Slot& lanes);
     void learn(const Ref<Table>& other);
 
     Ref<Table> table_;
     uint16_t pe_ = 0;
+    uint8_t slots_ = 0;
     uint32_t actor_ = kNobody;
-    Lanes own_{};
+    std::array<Slot, kMaxSlots> own_{};
 };
 
 }  // namespace devval_sim

@@ -35,6 +35,7 @@ struct Knowledge {
 };
 
 struct Actor : Knowledge {
+    int lanes = 0;
     Lanes issued{};
     std::vector<int> in_flight[kLaneCount];
 };
@@ -48,7 +49,11 @@ class Program {
   public:
     Program(unsigned seed, Counts& counts) : seed_(seed), random_(seed), counts_(counts) {
         for (int index = 0; index < kPes * kActorsPerPe; ++index) {
-            actors_[index].clock = Clock({}, index / kActorsPerPe, index % kActorsPerPe);
+            // The second actor of each PE has two slots, as a cube core has.
+            const int place = index % kActorsPerPe;
+            const int slots = place == 1 ? kMaxSlots : 1;
+            actors_[index].lanes = slots * kLanesPerSlot;
+            actors_[index].clock = Clock({}, index / kActorsPerPe, place + (place > 1), slots);
             actors_[index].step = graph_.add({});
         }
     }
@@ -62,7 +67,7 @@ class Program {
             if (choice == 0) release(actor, channels_[below(kChannels)]);
             if (choice == 1) acquire(actor, channels_[below(kChannels)]);
             if (choice == 2) send(actor, actors_[below(kPes * kActorsPerPe)]);
-            if (choice == 3 || choice == 4) drain(actor, 1 + below(kLaneCount - 1));
+            if (choice == 3 || choice == 4) drain(actor, 1 + below(actor.lanes - 1));
             if (choice == 5) witness(actor);
             if (choice > 5) access(actor);
         }
@@ -121,7 +126,7 @@ class Program {
     void access(Actor& actor) {
         const AccessKind kinds[] = {AccessKind::kRead, AccessKind::kRead, AccessKind::kWrite,
                                     AccessKind::kAtomic, AccessKind::kAtomicRead};
-        const int lane = below(2) ? 0 : below(kLaneCount);
+        const int lane = below(2) ? 0 : below(actor.lanes);
         const Ref<Event> event = Ref<Event>::make(actor.clock.stamp(), kinds[below(5)]);
         event->number = events_.size();
         if (event->is_atomic()) event->atomic_type = below(4) ? 1 : 2;

@@ -149,7 +149,7 @@ def _build_options(assignment: Assignment) -> dict[str, bool]:
 
 @cache
 def _library_path() -> Path:
-    from devval.simulator.build import runtime_library
+    from devval.simulator.runtime_build import runtime_library
 
     return runtime_library()
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from devval.contracts.errors import CapabilityError, UsageError
 from devval.profiles.ascend import ascend_profiles
-from devval.simulator.build import HOME, headers_digest
+from devval.simulator.runtime_build import HOME, headers_digest
 from devval.simulator.sdk.layout import Entry, Executable, Link, entries
 from devval.simulator.sdk.manifest import MANIFEST, Sdk, installation_digest
 from devval.system.cache import cache_root, locked

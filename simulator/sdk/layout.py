@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from devval.simulator.build import header_folders, runtime_library, vendor_api_folders
+from devval.simulator.build import header_folders, vendor_api_folders
 from devval.simulator.pytorch.build import LOADER_NAME, loader_library
+from devval.simulator.runtime_build import runtime_library
 from devval.simulator.sdk.manifest import CMAKE_FOLDER, FOLDER_VARIABLES, SEARCH_VARIABLES, Sdk
 from devval.simulator.vendor_libraries import (
     CANN_ARCHIVES,

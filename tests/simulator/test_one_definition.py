@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from devval.simulator.build import HOME, INCLUDE
+from devval.simulator.runtime_build import HOME, INCLUDE
 
 FOLDERS = [
     folder for folder in HOME.iterdir() if folder.is_dir() and folder not in (INCLUDE, HOME / "pytorch")

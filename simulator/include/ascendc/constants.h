@@ -108,8 +108,17 @@ enum class CacheMode : uint8_t {
 };
 enum class CacheRwMode : uint8_t { READ = 1, WRITE, RW };
 
-// Two share a byte, the first in its low half. Only Cast takes them.
-struct int4b_t;
+// In a tensor two share a byte, the first in its low half. Casts, copies and the cube take such tensors.
+struct int4b_t {
+    int4b_t() = default;
+    constexpr int4b_t(int32_t value) : storage(value & 15) {}
+    constexpr operator int8_t() const { return (storage ^ 8) - 8; }
+
+    uint8_t storage;
+};
+
+template <typename T>
+struct SizeOfBits : std::integral_constant<uint32_t, std::is_same_v<T, int4b_t> ? 4 : 8 * sizeof(T)> {};
 
 template <typename T>
 using PrimT = T;

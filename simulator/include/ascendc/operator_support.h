@@ -27,6 +27,12 @@ enum KernelMetaType : uint8_t {
     KERNEL_TYPE_MAX,
 };
 
+// A source that is built with L2_CACHE_HINT defines one of these, g_opSystemRunCfg, for CANN to fill in.
+// Such hints change no result, so nothing reads it here.
+struct OpSystemRunCfg {
+    uint64_t l2Cacheoffset;
+};
+
 namespace devval_sim {
 
 // Not instrumented: the checker must not take the simulator's own state for the kernel's memory.

@@ -42,6 +42,7 @@ DEVVAL_SIM_API UntypedTensor queue_tensor(AscendC::TPosition position, int32_t b
 DEVVAL_SIM_API UntypedTensor slice_buffer(Call call, AscendC::TPosition position, View buffer,
                                           uint64_t offset, uint64_t bytes);
 
+DEVVAL_SIM_API void check_pipe_is_closed(const PipeState& pipe, Site site);
 DEVVAL_SIM_API View unreserved_ub();
 [[noreturn]] DEVVAL_SIM_API void refuse_full_ub(Call call);
 
@@ -263,7 +264,11 @@ class TBufPool : public TPipeBase {
 class TPipe : public TPipeBase {
   public:
     TPipe(Site site = Site::here()) : site_(site) { Init(site); }
-    TPipe(const TPipe&) = delete;
+    // CATLASS passes its destroyed TPipe by value.
+    TPipe(const TPipe& other, Site site = Site::here()) : TPipeBase(other), site_(site) {
+        devval_sim::check_pipe_is_closed(other.state_, site);
+    }
+    TPipe& operator=(const TPipe&) = delete;
     ~TPipe() { Destroy(site_); }
 
     void Init(Site site = Site::here()) { devval_sim::open_pipe(state_, regions_, this, site); }

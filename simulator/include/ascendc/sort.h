@@ -2,7 +2,7 @@
 // half.
 #pragma once
 
-#include "ascendc/vector_call.h"
+#include "ascendc/gather.h"
 
 namespace AscendC {
 
@@ -40,6 +40,8 @@ namespace devval_sim {
 DEVVAL_SIM_API void sort_runs(const Instruction& instruction);
 DEVVAL_SIM_API void merge_runs(Call call, Element score, View destination, const View* lists,
                                const AscendC::MrgSort4Info& info);
+// The same as sort_runs, and then merges the runs into one. `scratch` is as large as the result.
+DEVVAL_SIM_API void sort_fully(const Instruction& instruction, View scratch);
 
 }  // namespace devval_sim
 
@@ -69,6 +71,57 @@ inline void GetMrgSortResult(uint16_t& first, uint16_t& second, uint16_t& third,
     second = counts >> 16;
     third = counts >> 32;
     fourth = counts >> 48;
+}
+
+// `taken` is set only if the merge stops when a list is exhausted.
+template <typename T, bool kStopWhenExhausted = false>
+void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const uint16_t lengths[],
+             uint32_t taken[], uint16_t valid_lists, int32_t repeats, Site site = Site::here()) {
+    MrgSort(dst, src, {lengths, kStopWhenExhausted, valid_lists, repeats, site}, site);
+    if constexpr (kStopWhenExhausted) {
+        uint16_t counts[MRG_SORT_ELEMENT_LEN];
+        GetMrgSortResult(counts[0], counts[1], counts[2], counts[3], site);
+        for (int32_t list = 0; list < MRG_SORT_ELEMENT_LEN; ++list) taken[list] = counts[list];
+    }
+}
+
+// Older chips pack the scores for Sort. These sort them as they are, so `packed` becomes `scores`.
+template <typename T>
+void Concat(LocalTensor<T>& packed, const LocalTensor<T>& scores, const LocalTensor<T>& /* scratch */,
+            int32_t /* repeats */) {
+    packed = scores;
+}
+
+// Sorts 32 scores in each repeat, or with `kFullSort` all of them together.
+template <typename T, bool kFullSort>
+void Sort(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices,
+          const LocalTensor<T>& scratch, int32_t repeats, Site site = Site::here()) {
+    using namespace devval_sim;
+    const Instruction runs =
+        binary({"Sort", site}, rules::kFloating, whole_repeats(repeats), dst, scores, indices);
+    kFullSort ? sort_fully(runs, scratch.view()) : sort_runs(runs);
+}
+
+// Each repeat splits 32 records into their scores and their indices.
+template <typename T>
+void Extract(const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices, const LocalTensor<T>& sorted,
+             int32_t repeats, Site site = Site::here()) {
+    using namespace devval_sim;
+    const Call call{"Extract", site};
+    if (!check_limit(call, "the number of repeats", repeats, 0, MAX_REPEAT_TIMES)) return;
+    // GatherMask's patterns.
+    constexpr uint8_t kFirstOfTwo = 1, kSecondOfTwo = 2, kFirstOfFour = 3;
+    const auto keep = [&](TypeRule rule, const auto& dst, const auto& src, uint8_t pattern, int32_t times) {
+        gather_by_mask(with_scalar(unary(call, rule, {}, dst, src), pattern), false, 0,
+                       {1, times, DEFAULT_REPEAT_STRIDE, 0});
+    };
+    keep(rules::kFloating, scores, sorted, sizeof(T) == 2 ? kFirstOfFour : kFirstOfTwo, repeats);
+    order_pipe(PIPE_V, site);
+#if __NPU_ARCH__ == 2201
+    // For half, the vendor's library reads twice the records here, and writes twice the indices.
+    if (sizeof(T) == 2) repeats *= 2;
+#endif
+    keep(rules::kMove, indices, sorted.template ReinterpretCast<uint32_t>(), kSecondOfTwo, repeats);
 }
 
 // The number of elements of T that so many records take.

@@ -8,9 +8,7 @@
 namespace devval_sim {
 
 template <typename T>
-constexpr uint32_t kElementBits = 8 * sizeof(T);
-template <>
-inline constexpr uint32_t kElementBits<AscendC::int4b_t> = 4;
+constexpr uint32_t kElementBits = AscendC::SizeOfBits<T>::value;
 
 template <typename T>
 constexpr uint64_t bytes_of(uint64_t elements) {
@@ -24,10 +22,17 @@ uint64_t scalar_bits(T value) {
     return bits;
 }
 
+// The size of an element that the scalar unit loads or stores.
+template <typename T>
+constexpr uint32_t scalar_bytes() {
+    static_assert(kElementBits<T> >= 8, "the simulator has no scalar access to int4b_t; use whole bytes");
+    return sizeof(T);
+}
+
 // For a tensor's operator(). Whether the element will be read or written is unknown, so it counts as written.
 template <typename T>
 T& element_at(T* address) {
-    synchronise_element(address, sizeof(T), true, {});
+    synchronise_element(address, scalar_bytes<T>(), true, {});
     return *address;
 }
 
@@ -167,14 +172,15 @@ class LocalTensor : public devval_sim::UntypedTensor {
 
     T GetValue(uint32_t index, Site site = Site::here()) const {
         T value;
-        devval_sim::load_element({"GetValue", site}, view(), index, &value, sizeof(T));
+        devval_sim::load_element({"GetValue", site}, view(), index, &value, devval_sim::scalar_bytes<T>());
         return value;
     }
 
     template <typename Value>
     void SetValue(uint32_t index, Value value, Site site = Site::here()) const {
         const T converted = static_cast<T>(value);
-        devval_sim::store_element({"SetValue", site}, view(), index, &converted, sizeof(T));
+        devval_sim::store_element({"SetValue", site}, view(), index, &converted,
+                                  devval_sim::scalar_bytes<T>());
     }
 
     T& operator()(uint32_t index) const {
@@ -230,32 +236,33 @@ class GlobalTensor {
     }
 
     const T* GetPhyAddr() const { return address_; }
-    T* GetPhyAddr(uint64_t offset) const { return address_ + offset; }
+    T* GetPhyAddr(uint64_t offset) const { return address_ + devval_sim::bytes_of<T>(offset) / sizeof(T); }
 
     T GetValue(uint64_t index, Site site = Site::here()) const {
         std::remove_cv_t<T> value;
         devval_sim::synchronise_element(address_ + index, sizeof(T), false, site);
-        devval_sim::scalar_load(&value, address_ + index, sizeof(T), "GetValue", site);
+        devval_sim::scalar_load(&value, address_ + index, devval_sim::scalar_bytes<T>(), "GetValue", site);
         return value;
     }
 
     void SetValue(uint64_t index, T value, Site site = Site::here()) {
         devval_sim::synchronise_element(address_ + index, sizeof(T), true, site);
-        devval_sim::scalar_store(address_ + index, &value, sizeof(T), "SetValue", site);
+        devval_sim::scalar_store(address_ + index, &value, devval_sim::scalar_bytes<T>(), "SetValue", site);
     }
 
     T& operator()(uint64_t index) const { return devval_sim::element_at(address_ + index); }
 
     GlobalTensor operator[](uint64_t offset) const {
         GlobalTensor result;
-        result.SetGlobalBuffer(address_ + offset, bufferSize_ > offset ? bufferSize_ - offset : 0);
+        result.SetGlobalBuffer(GetPhyAddr(offset), bufferSize_ > offset ? bufferSize_ - offset : 0);
         return result;
     }
 
     template <typename U>
     GlobalTensor<U> ReinterpretCast() const {
         GlobalTensor<U> result;
-        result.SetGlobalBuffer(reinterpret_cast<U*>(address_), bufferSize_ * sizeof(T) / sizeof(U));
+        result.SetGlobalBuffer(reinterpret_cast<U*>(address_),
+                               bufferSize_ * devval_sim::kElementBits<T> / devval_sim::kElementBits<U>);
         return result;
     }
 

@@ -114,6 +114,7 @@ inline void use_scratch(Call call, const AscendC::LocalTensor<uint8_t>& scratch)
 template <typename T>
 Operand operand(const AscendC::LocalTensor<T>& tensor, uint32_t block_stride = 1,
                 uint32_t repeat_stride = 8) {
+    static_assert(kElementBits<T> >= 8, "of the vector calls, only Cast takes int4b_t");
     return {tensor.view(), element_of<T>(), block_stride, repeat_stride};
 }
 

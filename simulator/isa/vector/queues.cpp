@@ -156,6 +156,12 @@ void close_pipe(PipeState& pipe, bool drain, Site site) {
     registers().pipe = nullptr;
 }
 
+void check_pipe_is_closed(const PipeState& pipe, Site site) {
+    if (registers().pipe != &pipe) return;
+    refuse({"TPipe", site}, "a live TPipe is copied, and both would hand out the same UB",
+           "pass it by pointer or by reference", Kind::kHardwareLimit);
+}
+
 void* current_pipe() { return registers().pipe ? registers().pipe->owner : nullptr; }
 
 void reset_region(LocalRegion& region, Site site) {

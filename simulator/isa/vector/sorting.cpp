@@ -1,4 +1,4 @@
-// Sort32 and MrgSort. Among equal scores the earlier record stays first.
+// Sort32, MrgSort and Sort. Among equal scores the earlier record stays first.
 #include <string.h>
 
 #include "ascendc/float16.h"
@@ -26,6 +26,25 @@ void shadow_run(const ShadowBytes& run, OriginId of_scores, const OriginId* of_i
     for (uint32_t position = 0; !of_scores && position < kRunLength; ++position)
         run.fill(position * sizeof(Record) + offsetof(Record, index), sizeof(Record::index),
                  of_indices[position]);
+}
+
+// Merges each group of up to four sorted runs of `length` records. `records` in all lie in both tensors.
+void merge_neighbours(Call call, Element score, View destination, View source, uint32_t length,
+                      uint32_t records) {
+    const auto from_record = [](View view, uint32_t record) {
+        return View{static_cast<uint32_t>(view.address + record * sizeof(Record)), view.end};
+    };
+    // A last run with no neighbour is in the destination already.
+    for (uint32_t first = 0; first + length < records; first += kLists * length) {
+        View lists[kLists] = {};
+        AscendC::MrgSort4Info info;
+        for (uint32_t list = 0, start = first; list < kLists && start < records; ++list, start += length) {
+            lists[list] = from_record(source, start);
+            info.elementLengths[list] = records - start < length ? records - start : length;
+            info.validBit |= 1 << list;
+        }
+        merge_runs(call, score, from_record(destination, first), lists, info);
+    }
 }
 
 }  // namespace
@@ -137,6 +156,26 @@ void merge_runs(Call call, Element score, View destination, const View* lists,
         }
         registers().result(VectorResult::kMergedCounts).finish(counts, of_counts);
     });
+}
+
+void sort_fully(const Instruction& instruction, View scratch) {
+    const Call call = instruction.call;
+    if (!check_repeats(call, instruction.extent)) return;
+    const View sorted = instruction.destination.view;
+    const uint32_t records = instruction.extent.repeats * kRunLength;
+    const auto copy_to_scratch = [&] {
+        order_pipe(PIPE_V, call.site);
+        copy_elements(call,
+                      {Direction::kWithinUb, scratch, nullptr, sorted, Element::kUint64, sizeof(Record)},
+                      records);
+        order_pipe(PIPE_V, call.site);
+    };
+    sort_runs(instruction);
+    copy_to_scratch();
+    for (uint32_t length = kRunLength; length < records; length *= kLists) {
+        merge_neighbours(call, instruction.first.element, sorted, scratch, length, records);
+        copy_to_scratch();
+    }
 }
 
 }  // namespace devval_sim

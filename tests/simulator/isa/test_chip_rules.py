@@ -147,6 +147,15 @@ RULES = [
     ),
     ("pipe_barrier(pipe_t(n))", 0, 1, "hardware_limit", "PIPE_S"),
     ("if (n) SyncAll<false>(); else SyncAll<true>()", 1, 0, "deadlock", "cube cores"),
+    ("if (n) pipe.Destroy(); TPipe copy = pipe; pipe.Init()", 0, 1, "hardware_limit", "live TPipe is copied"),
+    (
+        "TBuf<> spare; pipe.InitBuffer(spare, n); Sort<float, true>(out, x, LocalTensor<uint32_t>(y), "
+        "spare.Get<float>(), 2)",
+        480,
+        512,
+        "out_of_bounds",
+        "Sort",
+    ),
     (QUEUE + "while (--n) tile = queue.AllocTensor<float>()", 3, 2, "deadlock", "every buffer"),
     (
         QUEUE + "queue.EnQue(tile); if (n) queue.EnQue(queue.AllocTensor<float>())",

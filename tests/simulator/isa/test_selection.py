@@ -201,3 +201,54 @@ def test_sorting_is_descending_and_stable(snippet):
     order = np.argsort(-scores, kind="stable")
     assert records[:, 0].tolist() == scores[order].tolist()
     assert records.view(np.uint32)[:, 1].tolist() == order.tolist()
+
+
+# The scores come first in the result, and the indices from its middle on.
+LIBRARY_SORTS = {
+    (name, is_full): snippets.add(
+        f"""LocalTensor<{name}> scores, sorted(scratch), spare(scratch[16384]);
+        Concat(scores, x, spare, n / 32);
+        Sort<{name}, {str(is_full).lower()}>(sorted, scores, y, spare, n / 32); PipeBarrier<PIPE_V>();
+        Extract(out, LocalTensor<uint32_t>(out)[4096], sorted, n / 32)""",
+        name,
+        y="uint32_t",
+    )
+    for name, is_full in (("half", True), ("float", True), ("float", False))
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "is_full", "runs"),
+    [("half", True, 7), ("float", False, 3), *(("float", True, runs) for runs in (1, 5, 18, 63))],
+)
+def test_sort_orders_all_scores_or_each_run_and_extract_splits_the_records(name, is_full, runs):
+    scores = np.random.default_rng(runs).integers(-90, 90, 32 * runs).astype(DTYPES[name])
+    result = LIBRARY_SORTS[name, is_full](scores, RAMP[: scores.size], auto_sync=False)
+    order = np.lexsort((-scores, RAMP[: scores.size] // (scores.size if is_full else 32)))
+    assert result[: scores.size].tolist() == scores[order].tolist()
+    assert result.view(np.uint32)[4096:][: scores.size].tolist() == order.tolist()
+
+
+MERGE_UNTIL_EXHAUSTED = snippets.add(
+    """const uint16_t lengths[] = {4, 4, 0, 0}; uint32_t taken[4];
+    MrgSort<float, true>(out, {x, y, x, x}, lengths, taken, 3, 1);
+    out(64) = (int32_t)taken[0]; out(65) = (int32_t)taken[1]"""
+)
+
+
+def test_a_merge_that_stops_at_an_exhausted_list_says_what_it_took():
+    result = MERGE_UNTIL_EXHAUSTED([9, 0, 8, 0, 6, 0, 5, 0], [7, 0, 4, 0, 3, 0, 2, 0])
+    assert result[:12:2].tolist() == [9, 8, 7, 6, 5, 0]
+    assert result[64:66].tolist() == [4, 1]
+
+
+COPY_NIBBLES = snippets.add(
+    """LocalTensor<int4b_t> nibbles(out);
+    DataCopyPad(nibbles[64], x_gm.ReinterpretCast<int4b_t>()[6],
+                {1, 10 * SizeOfBits<int4b_t>::value / 8, 0, 0, 0}, {false, 0, 0, 0})""",
+    "uint8_t",
+)
+
+
+def test_offsets_into_tensors_of_int4_count_half_bytes():
+    assert COPY_NIBBLES(RAMP[:16])[31:37].tolist() == [0, 3, 4, 5, 6, 7]

@@ -1,4 +1,4 @@
-// Internal calls of SHMEM's that its own examples and tests make from kernels, so that users copy them.
+// Internal calls of SHMEM's that its own examples and tests, or libraries built on it, make from kernels.
 #pragma once
 
 #include "devval_sim/shmem/engines.h"
@@ -25,7 +25,59 @@ inline void post_by_roce(Direction direction, void* remote, void* local, uint64_
              call);
 }
 
+// One side of an internal copy, which may be given as a tensor or as a pointer.
+template <typename T>
+const AscendC::LocalTensor<T>& in_ub(const AscendC::LocalTensor<T>& tensor) {
+    return tensor;
+}
+
+template <typename T>
+AscendC::LocalTensor<T> in_ub(T* pointer) {
+    AscendC::LocalTensor<T> tensor;
+    tensor.address_.bufferAddr = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(pointer));
+    return tensor;
+}
+
+template <typename Global>
+auto in_gm(const Global& global) {
+    AscendC::GlobalTensor<std::remove_pointer_t<decltype(address_of(global))>> tensor;
+    tensor.SetGlobalBuffer(address_of(global));
+    return tensor;
+}
+
+template <typename To, typename From>
+void copy_unpadded(Call call, const To& to, const From& from, const AscendC::DataCopyExtParams& params) {
+    copy_padded(call, devval_sim::transfer(to, from), bursts_of(call, params), {});
+}
+
 }  // namespace devval_sim::shmem
+
+// DataCopyPad with no padding. The address in global memory is not translated, and may be a peer's.
+template <typename Local, typename Global>
+void aclshmemi_copy_gm2ub(const Local& to, const Global& from,
+                          const AscendC::DataCopyExtParams& params DEVVAL_SHMEM_SITE) {
+    using namespace devval_sim::shmem;
+    copy_unpadded(DEVVAL_SHMEM_CALL, in_ub(to), in_gm(from), params);
+}
+
+template <typename Global, typename Local>
+void aclshmemi_copy_ub2gm(const Global& to, const Local& from,
+                          const AscendC::DataCopyExtParams& params DEVVAL_SHMEM_SITE) {
+    using namespace devval_sim::shmem;
+    copy_unpadded(DEVVAL_SHMEM_CALL, in_gm(to), in_ub(from), params);
+}
+
+template <typename Local, typename Global>
+void aclshmemi_copy_gm2ub(const Local& to, const Global& from, uint32_t bytes,
+                          bool /* uses_l2_cache */ = true DEVVAL_SHMEM_SITE) {
+    aclshmemi_copy_gm2ub(to, from, {1, bytes, 0, 0, 0}, site);
+}
+
+template <typename Global, typename Local>
+void aclshmemi_copy_ub2gm(const Global& to, const Local& from, uint32_t bytes,
+                          bool /* uses_l2_cache */ = true DEVVAL_SHMEM_SITE) {
+    aclshmemi_copy_ub2gm(to, from, {1, bytes, 0, 0, 0}, site);
+}
 
 // A plain store and a plain load: both go through the scalar cache.
 template <typename T>

@@ -48,6 +48,15 @@ __global__ __aicore__ void store_internally(__gm__ int32_t* words) {
     aclshmemi_set_value(reinterpret_cast<__gm__ uint8_t*>(words + 2 * kLine), 9, local(), EVENT_ID0);
 }
 
+// Doubles a line of `words` in UB, and copies it to the two lines that follow.
+__global__ __aicore__ void copy_internally(__gm__ int32_t* words) {
+    constexpr uint32_t kLineBytes = kLine * sizeof(int32_t);
+    aclshmemi_copy_gm2ub(local(1), global(words), AscendC::DataCopyExtParams{1, kLineBytes, 0, 0, 0});
+    aclshmemi_copy_gm2ub((__ubuf__ int32_t*)local(1).GetPhyAddr(kLine), words, kLineBytes);
+    join_pipes<AscendC::HardEvent::MTE2_MTE3>();
+    aclshmemi_copy_ub2gm(global(words + kLine), local(1), 2 * kLineBytes);
+}
+
 __global__ __aicore__ void choose_instance() { aclshmemx_instance_ctx_set(0); }
 
 aclrtStream new_stream() {
@@ -135,7 +144,11 @@ SCENARIO(internal_calls) {
                                               static_cast<RoceFault>(job.number));
     int32_t* words = job.device(3 * kLine, 4);
     store_internally<<<1, nullptr, job.stream>>>(words);
+    int32_t* copies = job.device(3 * kLine);
+    REQUIRE_OK(aclrtMemset(copies, kLine * sizeof(int32_t), 1, kLine * sizeof(int32_t)));
+    copy_internally<<<1, nullptr, job.stream>>>(copies);
     job.sync();
+    job.expect(copies, 3 * kLine, 0x01010101);
     job.expect(received, kCount, job.previous() + 1);
     job.expect(echo, kCount, job.pe + 1);
     job.expect(words + kLine, 1, 5);

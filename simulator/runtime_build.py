@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -18,15 +19,44 @@ HOME = Path(__file__).resolve().parent
 INCLUDE = HOME / "include"
 
 _SOURCE_FOLDERS = ("runtime", "isa/vector", "aclnn")
-_VECTORISING_FLAGS = ("-O2", "-fopenmp-simd", "-fno-trapping-math", "-fno-strict-aliasing", "-fwrapv")
 _RUNTIME_FLAGS = (
     STANDARD,
     *COMMON_FLAGS,
-    *_VECTORISING_FLAGS,
+    "-fopenmp-simd",
+    "-fno-trapping-math",
+    "-fno-strict-aliasing",
+    "-fwrapv",
+    # The runtime neither throws nor catches, and the code to clean up after an exception is slow to build.
+    "-fno-exceptions",
     "-fvisibility=hidden",
     f"-I{HOME}/runtime",
     f"-I{INCLUDE}",
 )
+
+# The first run waits for this build, and most of its time goes into inlined copies of the standard
+# containers. So only the loops over elements are inlined in full. clang ignores `--param`.
+_FULL_INLINING = ("-O2",)
+_LITTLE_INLINING = (
+    "-O2",
+    "--param=max-inline-insns-single=8",
+    "--param=max-inline-insns-auto=8",
+    "-Wno-unused-command-line-argument",
+)
+_RARELY_RUN = ("-Os",)
+
+# Folders that share heavy headers are compiled as one unit, the slowest first. Any other is a unit by itself.
+_UNITS = {
+    ("runtime/base", "runtime/world", "runtime/check", "runtime/check/order", "runtime/check/flags"): (
+        _LITTLE_INLINING
+    ),
+    ("runtime/device", "runtime/undefined"): _LITTLE_INLINING,
+    ("runtime/host", "runtime/shmem"): _LITTLE_INLINING,
+    ("runtime/check/explain", "runtime/acl", "runtime/hccl"): _RARELY_RUN,
+    ("isa/vector", "aclnn"): _FULL_INLINING,
+}
+
+# Its copies of the standard library's templates cannot clean up after an exception, so no one else gets them.
+_VERSION_SCRIPT = "{ local: _ZSt*; _ZNSt*; _ZNKSt*; };"
 
 _found: dict[tuple[object, ...], Path] = {}
 
@@ -51,33 +81,33 @@ def headers_digest() -> str:
 def _build_runtime() -> Path:
     compiler = Gxx.find(HOME)
     flags = [*_RUNTIME_FLAGS, f"-I{chip_table_folder()}", *strictness()]
-    flags += [*sanitizers(), "-g1", "-O0"] if sanitizers() else []
+    flags += [*sanitizers(), "-g1"] if sanitizers() else []
     sources = _runtime_sources()
     search = (HOME / "runtime", INCLUDE)
     constants = f'extern "C" const char devval_sim_headers[] = "{headers_digest()}";'
     version = ".".join(map(str, CANN_VERSION))
     constants += f'extern "C" const char devval_sim_cann_version[] = "{version}";'
 
-    # The files of one folder share heavy headers, so each folder is compiled as one unit.
-    def compile_folder(folder: Path) -> Path:
-        members = [source for source in sources if source.parent == folder]
+    def compile_unit(members: list[Path], optimisation: Sequence[str]) -> Path:
+        options = [*flags, *(["-O0"] if sanitizers() else optimisation)]
 
         def build(entry: Path) -> list[Path]:
             unit = entry / "unit.cpp"
             unit.write_bytes(b"".join(b'#include "%s"\n' % os.fsencode(member) for member in members))
-            compiler.run([*flags, "-MD", "-MF", entry / "unit.d", "-c", unit, "-o", entry / OBJECT])
+            compiler.run([*options, "-MD", "-MF", entry / "unit.d", "-c", unit, "-o", entry / OBJECT])
             return read_depfile(entry / "unit.d")
 
         return cached(
-            "runtime-part", [*compiler.identity(), *flags, *members], build, search=search, home=HOME
+            "runtime-part", [*compiler.identity(), *options, *members], build, search=search, home=HOME
         )
 
     def link(entry: Path) -> list[Path]:
-        folders = dict.fromkeys(source.parent for source in sources)
-        parts = in_parallel([partial(compile_folder, folder) for folder in folders])
+        parts = in_parallel([partial(compile_unit, *unit) for unit in _units(sources)])
         objects = [part / OBJECT for part in parts]
         options = ["-shared", "-pthread", "-Wl,--no-undefined", "-Wl,-Bsymbolic", *sanitizers()]
         options.append("-Wl,-z,nodelete")  # Its exit and signal handlers must outlast a dlclose.
+        (entry / "exports.map").write_text(_VERSION_SCRIPT)
+        options += ["-Xlinker", f"--version-script={entry / 'exports.map'}"]
         # With a SONAME, a process loads one simulator even if its libraries were linked with several copies.
         options += [f"-Wl,-soname,{RUNTIME_NAME}", "-o", str(entry / RUNTIME_NAME)]
         compiler.run([*options, *objects, "-ldl", "-lgcov", "-x", "c++", "-"], text=constants.encode())
@@ -93,3 +123,14 @@ def _runtime_sources() -> list[Path]:
         for folder, _, names in os.walk(HOME / top):
             found += [f"{folder}/{name}" for name in names if name.endswith(".cpp")]
     return [Path(name) for name in sorted(found)]
+
+
+def _units(sources: Sequence[Path]) -> Iterator[tuple[list[Path], Sequence[str]]]:
+    """The sources of each unit, and how it is optimised."""
+    in_folder: dict[Path, list[Path]] = {}
+    for source in sources:
+        in_folder.setdefault(source.parent, []).append(source)
+    for folders, optimisation in _UNITS.items():
+        yield [source for folder in folders for source in in_folder.pop(HOME / folder)], optimisation
+    for members in in_folder.values():
+        yield members, _LITTLE_INLINING

@@ -1,6 +1,6 @@
 """No name is defined twice in the simulator's library.
 
-Each folder is compiled as a unit of its own, so the build does not notice when the headers of two folders
+The library is compiled in several units, so the build does not notice when the headers of two folders
 give one name different meanings. The linker then silently keeps one of the two definitions.
 """
 

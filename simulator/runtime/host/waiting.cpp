@@ -47,7 +47,7 @@ bool is_any_wait_over() {
     return std::any_of(waits.begin(), waits.end(), [](const HostWait* wait) { return wait->is_over(); });
 }
 
-void publish_state() {
+void publish_readiness() {
     PeState& state = my_state();
     state.runnable = device->can_run();
     state.polling = false;
@@ -83,7 +83,7 @@ void take_turn() {
             report_own_waits();
             break;
     }
-    publish_state();
+    publish_readiness();
     world->turn = -1;
 }
 
@@ -94,7 +94,7 @@ void let_others_lock() {
 }
 
 void step_inside() {
-    publish_state();
+    publish_readiness();
     my_state().presence = Presence::kInside;
     world->fruitless_polls = 0;
 }

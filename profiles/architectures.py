@@ -55,6 +55,7 @@ class Architecture(NamedTuple):
     scalar_converts_unsigned: bool  # bisheng compiles a cast between an unsigned integer and a floating type.
     scalar_has_16_bit_floats: bool  # It compiles scalar arithmetic on half, and casts of bfloat16_t.
     infers_kernel_type: bool  # bisheng can tell the type of a source's only kernel from its code.
+    has_simulated_cube_core: bool
     sanitizer_since: str  # An older bisheng adds no checks for mssanitizer.
     shmem_family: str  # Which of the builds in SHMEM's wheel it needs.
     counter_ticks_per_us: int  # The system counter's rate.
@@ -71,6 +72,7 @@ ARCHITECTURES = {
         scalar_converts_unsigned=False,
         scalar_has_16_bit_floats=False,
         infers_kernel_type=True,
+        has_simulated_cube_core=True,
         sanitizer_since="",
         shmem_family="910",
         counter_ticks_per_us=50,
@@ -85,6 +87,7 @@ ARCHITECTURES = {
         scalar_converts_unsigned=True,
         scalar_has_16_bit_floats=True,
         infers_kernel_type=False,
+        has_simulated_cube_core=False,
         sanitizer_since="2026-07-01",
         shmem_family="950",
         counter_ticks_per_us=1000,

@@ -9,6 +9,7 @@ from devval.contracts.errors import BuildError
 from devval.contracts.kernels import BuildRequest, KernelLibrary
 from devval.contracts.profile import Profile, architecture
 from devval.simulator.compiling import STANDARD, link_flags, sanitizers, strictness, translation
+from devval.simulator.cube_build import cube_instructions
 from devval.simulator.launch_headers import entry_point, header_folder
 from devval.simulator.runtime_build import HOME, INCLUDE, runtime_library
 from devval.simulator.vendor_headers import vendor_header_folder
@@ -79,6 +80,7 @@ def _build(
         arch=arch,
         flags=(STANDARD, *strictness(), *(f"-D{macro}" for macro in request.define)),
         device_flags=[f"-D{macro}" for macro in build_macros(arch)],
+        cube_instructions=cube_instructions,
         debug=debug,
         coverage=coverage,
     )

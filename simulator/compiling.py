@@ -5,60 +5,21 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from devval.profiles.architectures import ARCHITECTURES, HARDWARE
-from devval.toolchain.arch_macros import compiler_macros
+from devval.toolchain.arch_macros import compiler_macros, cube_pass_flags
 from devval.toolchain.gxx import Gxx
 from devval.toolchain.kernel_code import OPT_OUT
 from devval.toolchain.rewriter import KEYWORD_MACROS
-from devval.toolchain.translation import Translation
+from devval.toolchain.translation import CubeInstructions, Translation
 
 # The same arithmetic on every host: aarch64 would otherwise fuse a * b + c and make char unsigned.
 _ARITHMETIC_FLAGS = ("-fsigned-char", "-ffp-contract=off", "-fno-math-errno")
 # The checker finds a kernel's call stack by its frame pointers.
 COMMON_FLAGS = ("-fPIC", "-pthread", "-fno-omit-frame-pointer", *_ARITHMETIC_FLAGS)
 STANDARD = "-std=c++17"
-_USER_FLAGS = (
-    *COMMON_FLAGS,
-    # ThreadSanitizer's instrumentation calls the runtime on each plain load and store. Its own library
-    # is never linked.
-    "-fsanitize=thread",
-    "--param=tsan-instrument-func-entry-exit=0",
-    "-U__SANITIZE_THREAD__",
-    # Kernels count on wrapping counters, on punned pointers and on spins that stay in the code.
-    "-fwrapv",
-    "-fno-strict-aliasing",
-    "-fno-finite-loops",
-    # Calls that are redirected must keep their names.
-    "-U_FORTIFY_SOURCE",
-    "-fno-builtin-printf",
-    "-fno-builtin-memcpy",
-    "-fno-builtin-memmove",
-    "-fno-builtin-memset",
-    # Two kernel libraries in one process may use one name for different things.
-    "-fno-gnu-unique",
-    "-fno-semantic-interposition",
-    "-Wno-attributes",
-    "-Wno-tsan",
-    "-Wno-unknown-pragmas",
-)
+# Calls that toolchain/instrumentation.py redirects must keep their names.
+_USER_FLAGS = (*COMMON_FLAGS, "-U_FORTIFY_SOURCE", "-Wno-unknown-pragmas")
 _WARNING_FLAGS = ("-Wall", "-Wextra", "-Werror")
 _SANITIZER_FLAGS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=undefined")
-
-# The runtime must see these calls. The assembler redirects them, so an object needs no flags from its linker.
-_REDIRECTED = (
-    "memcpy",
-    "memmove",
-    "memset",
-    "memcmp",
-    "write",
-    "fwrite",
-    "_ZNSo5writeEPKcl",  # std::ostream::write
-    "printf",
-    "__assert_fail",
-    "_exit",
-    "_Exit",
-    "quick_exit",
-)
-_REDIRECTIONS = "".join(f'\n__asm__(".set {name}, __wrap_{name}");' for name in _REDIRECTED) + "\n"
 
 
 def translation(
@@ -67,6 +28,7 @@ def translation(
     include: Sequence[Path],
     arch: str,
     flags: Sequence[str],
+    cube_instructions: CubeInstructions,
     device_flags: Sequence[str] = (),
     debug: bool = False,
     coverage: bool = False,
@@ -76,17 +38,18 @@ def translation(
     macros = [*KEYWORD_MACROS, *compiler_macros(arch)]
     for size in ("ub_bytes", "ub_scratch_bytes"):
         macros.append(f"DEVVAL_ARCH_{size.upper()}={HARDWARE[arch].get(size, 0)}")
-    prelude = str(library / "include/ascendc/prelude.h")
+    preludes = [f"-include{library}/include/ascendc/{name}" for name in ("prelude.h", "cube_core.h")]
     opted_out = any(flag.partition("=")[0] == f"-D{OPT_OUT}" for flag in flags)
     return Translation(
         compiler=Gxx.find(library),
         flags=(*flags, *_USER_FLAGS, *(("-O0", "-g") if debug else ("-O1", "-g1"))),
         include=tuple(include),
-        device_flags=(*(f"-D{macro}" for macro in macros), "-include", prelude, *device_flags),
+        device_flags=(*(f"-D{macro}" for macro in macros), *preludes, *device_flags),
+        cube_flags=tuple(cube_pass_flags(arch)),
+        cube_instructions=cube_instructions,
         library=library,
         # A debugger opens the headers by their recorded paths, which must be this installation's.
         relocatable=not debug,
-        last_lines=_REDIRECTIONS,
         coverage=coverage,
         # Unoptimised, g++ does not fold constant expressions, which would then be taken for calls.
         refuse_as=None if debug or opted_out else ARCHITECTURES[arch],

@@ -78,31 +78,40 @@ def headers_digest() -> str:
     return hashlib.sha256(digests.encode()).hexdigest()[:16]
 
 
+def compile_unit(members: Sequence[Path], flags: Sequence[str], entry: Path) -> list[Path]:
+    """Compile these sources as one, to `OBJECT` in a cache entry, and return the files that were read."""
+    unit = entry / "unit.cpp"
+    unit.write_bytes(b"".join(b'#include "%s"\n' % os.fsencode(member) for member in members))
+    Gxx.find(HOME).run([*flags, "-MD", "-MF", entry / "unit.d", "-c", unit, "-o", entry / OBJECT])
+    return read_depfile(entry / "unit.d")
+
+
+def unit_flags(optimisation: Sequence[str] = _FULL_INLINING) -> list[str]:
+    return [
+        *_RUNTIME_FLAGS,
+        *strictness(),
+        *([*sanitizers(), "-g1", "-O0"] if sanitizers() else optimisation),
+    ]
+
+
 def _build_runtime() -> Path:
     compiler = Gxx.find(HOME)
-    flags = [*_RUNTIME_FLAGS, f"-I{chip_table_folder()}", *strictness()]
-    flags += [*sanitizers(), "-g1"] if sanitizers() else []
+    chips = f"-I{chip_table_folder()}"
     sources = _runtime_sources()
     search = (HOME / "runtime", INCLUDE)
     constants = f'extern "C" const char devval_sim_headers[] = "{headers_digest()}";'
     version = ".".join(map(str, CANN_VERSION))
     constants += f'extern "C" const char devval_sim_cann_version[] = "{version}";'
 
-    def compile_unit(members: list[Path], optimisation: Sequence[str]) -> Path:
-        options = [*flags, *(["-O0"] if sanitizers() else optimisation)]
-
-        def build(entry: Path) -> list[Path]:
-            unit = entry / "unit.cpp"
-            unit.write_bytes(b"".join(b'#include "%s"\n' % os.fsencode(member) for member in members))
-            compiler.run([*options, "-MD", "-MF", entry / "unit.d", "-c", unit, "-o", entry / OBJECT])
-            return read_depfile(entry / "unit.d")
-
+    def cached_unit(members: list[Path], optimisation: Sequence[str]) -> Path:
+        options = [*unit_flags(optimisation), chips]
+        build = partial(compile_unit, members, options)
         return cached(
             "runtime-part", [*compiler.identity(), *options, *members], build, search=search, home=HOME
         )
 
     def link(entry: Path) -> list[Path]:
-        parts = in_parallel([partial(compile_unit, *unit) for unit in _units(sources)])
+        parts = in_parallel([partial(cached_unit, *unit) for unit in _units(sources)])
         objects = [part / OBJECT for part in parts]
         options = ["-shared", "-pthread", "-Wl,--no-undefined", "-Wl,-Bsymbolic", *sanitizers()]
         options.append("-Wl,-z,nodelete")  # Its exit and signal handlers must outlast a dlclose.
@@ -113,7 +122,14 @@ def _build_runtime() -> Path:
         compiler.run([*options, *objects, "-ldl", "-lgcov", "-x", "c++", "-"], text=constants.encode())
         return [path for part in parts for path in files_read(part, HOME)]
 
-    key: list[KeyPart] = [*compiler.identity(), *flags, constants, Path(__file__).resolve(), *sources]
+    key: list[KeyPart] = [
+        *compiler.identity(),
+        *unit_flags(),
+        chips,
+        constants,
+        Path(__file__).resolve(),
+        *sources,
+    ]
     return cached("runtime", key, link, search=search, home=HOME) / RUNTIME_NAME
 
 

@@ -13,6 +13,9 @@ from devval.toolchain.execution_spaces import device_function_bodies
 from devval.toolchain.line_markers import user_regions
 from devval.toolchain.tokens import Token
 
+# It takes the place of the notes in an object that clang built, whose counters gcov could not read.
+NO_COUNTERS = b"no counters\n"
+
 _NOTES, _KERNEL_LINES = "unit.gcno", "kernel_lines.json"
 # With counters, g++ would turn these into calls of libgcov.
 _PROCESS_CALLS = ("fork", "execl", "execle", "execlp", "execv", "execve", "execvp")
@@ -31,8 +34,12 @@ def coverage_flags(folder: Path) -> list[str]:
     ]
 
 
-def coverage_epilogue(preprocessed: str, tokens: Sequence[Token], library: str, folder: Path) -> str:
+def coverage_epilogue(
+    preprocessed: str, tokens: Sequence[Token], library: str, folder: Path, *, has_counters: bool
+) -> str:
     """Code for the source's end. The assembler reads the notes, so it must run after the compiler."""
+    if not has_counters:
+        (folder / _NOTES).write_bytes(NO_COUNTERS)
     (folder / _KERNEL_LINES).write_text(json.dumps(_kernel_lines(preprocessed, tokens, library)))
     assembly = [
         *(f".set __gcov_{name}, __wrap___gcov_{name}" for name in ("init", "exit", "merge_add")),
@@ -51,7 +58,8 @@ def coverage_epilogue(preprocessed: str, tokens: Sequence[Token], library: str, 
             *(f"__asm__({json.dumps(line)});" for line in assembly),
             *(f'extern const char devval_{part}[] __asm__(".Ldevval_{part}") {hidden};' for part in parts),
             'extern "C" void devval_sim_coverage_notes(const char*, const char*, const char*);',
-            "__attribute__((constructor)) static void devval_add_notes() {",
+            # With the priority of gcov's own constructor, it is kept in the cube pass's object too.
+            "__attribute__((constructor(100))) static void devval_add_notes() {",
             "devval_sim_coverage_notes(devval_folder, devval_notes, devval_lines); }",
         ]
     )

@@ -13,6 +13,7 @@ _LOCATED = re.compile(r"^(?P<file>[^\n:]+):(?P<line>\d+):(?:\d+:)? *(?P<text>.*)
 # g++ and bisheng begin a diagnostic with `file:line:`, and nvcc with `file(line):`.
 _NAMED_FILE = re.compile(r"^([^\n:]+?)(?::\d+|\(\d+\)):", re.MULTILINE)
 _ERROR = re.compile(r"(?:fatal )?error: (.*)")
+_GXX_CALL, _CLANG_CALL = "required from", "note: in instantiation of"
 _UNDEFINED = re.compile(r"^(?:.*/ld\S*: )?(?:(.+?:\d+): )?.*undefined reference to [`'](.+)'$", re.MULTILINE)
 _SUPPORTED = "docs/reference/ascendc-api.md lists what the simulator has"
 _MISSING = (
@@ -21,6 +22,13 @@ _MISSING = (
     (r"'(?:\w+ )*(AscendC::\w+).*' has no member named '(\w+)'", "the simulator's {0} has no {1}"),
     (
         r"'((?:[A-Z]|acl|shmem|asc_|__)\w*)' (?:was not declared|does not name a type|has not been declared)",
+        "if {0} is part of AscendC, SHMEM or ACL, the simulator lacks it",
+    ),
+    # The same in clang's words.
+    (r"named '(\w+)' in namespace '(AscendC[\w:]*)'", "the simulator has no {1}::{0}"),
+    (r"no member named '(\w+)' in '(AscendC::\w+)", "the simulator's {1} has no {0}"),
+    (
+        r"(?:undeclared identifier|unknown type name|no template named) '((?:[A-Z]|acl|shmem|asc_|__)\w*)'",
         "if {0} is part of AscendC, SHMEM or ACL, the simulator lacks it",
     ),
     (r"^(\S+\.h\w*): No such file", "if {0} is your own header, add its folder to the include path"),
@@ -53,18 +61,25 @@ def first_lines(output: str) -> list[str]:
 
 
 def _compile_summary(output: str, library: Path | None) -> list[str]:
-    user_place = None
+    """An error inside a template is placed at the user's innermost call that led to it.
+
+    g++ lists those calls before the error, and clang after it.
+    """
+    user_place = first_error = None
     for located in _LOCATED.finditer(output):
         place = f"{located['file']}:{located['line']}"
         path = Path(located["file"])
         is_users = not (library and path.is_relative_to(library)) and not path.is_relative_to("/usr")
         if error := _ERROR.match(located["text"]):
-            headline = f"{place if is_users else user_place or place}: error: {error[1]}"
-            return [headline, *_missing_api(error[1])]
-        # An error inside a template follows the chain of calls that led to it, innermost first.
-        if is_users and located["text"].startswith("required from"):
+            if first_error:
+                break
+            first_error = place, error[1]
+            user_place = place if is_users else user_place
+        elif is_users and located["text"].startswith(_CLANG_CALL if first_error else _GXX_CALL):
             user_place = user_place or place
-    return []
+    if first_error is None:
+        return []
+    return [f"{user_place or first_error[0]}: error: {first_error[1]}", *_missing_api(first_error[1])]
 
 
 def _missing_api(message: str) -> list[str]:

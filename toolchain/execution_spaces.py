@@ -3,7 +3,7 @@
 Each becomes an attribute that g++ keeps with the function, and that has no effect under our flags.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from devval.toolchain.rewriter import Edit
 from devval.toolchain.tokens import Token, pair_brackets
@@ -24,17 +24,23 @@ def space_attributes(tokens: Sequence[Token]) -> Iterator[Edit]:
     partners = pair_brackets(tokens)
     for index, token in enumerate(tokens[:-1]):
         if token.text in _ATTRIBUTES and not _is_in_lambda(tokens, index):
-            # g++ wants any `[[...]]` first.
-            position, following = token.start, index + 1
-            while following + 1 < len(tokens):
-                word = tokens[following].text
-                if word == "[" and following in partners:
-                    following = partners[following]
-                    position = tokens[following].end
-                elif word not in _ATTRIBUTES:
-                    break
-                following += 1
-            yield Edit(position, position, f" __attribute__(({_ATTRIBUTES[token.text]})) ")
+            yield attribute_edit(tokens, partners, index, _ATTRIBUTES[token.text])
+
+
+def attribute_edit(
+    tokens: Sequence[Token], partners: Mapping[int, int], keyword: int, attributes: str
+) -> Edit:
+    """Adds GNU attributes at a keyword in a function's head, or after the `[[...]]` that g++ wants first."""
+    position, following = tokens[keyword].start, keyword + 1
+    while following + 1 < len(tokens):
+        word = tokens[following].text
+        if word == "[" and following in partners:
+            following = partners[following]
+            position = tokens[following].end
+        elif word not in _ATTRIBUTES:
+            break
+        following += 1
+    return Edit(position, position, f" __attribute__(({attributes})) ")
 
 
 def device_function_names(tokens: Sequence[Token]) -> set[str]:

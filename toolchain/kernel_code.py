@@ -6,16 +6,15 @@ that needs no such word: a lambda, a member that the compiler writes, and a func
 
 import os
 import re
-import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from devval.contracts.errors import BuildError
 from devval.profiles.architectures import Architecture
-from devval.system import children
 from devval.toolchain.diagnostics import MAX_LINES
 from devval.toolchain.execution_spaces import ON_DEVICE, ON_HOST
 from devval.toolchain.gimple import Call, Dump, Function, Statement, is_constant
+from devval.toolchain.symbols import BUILT_IN, LIBRARY_SYMBOL, STL_SYMBOL, demangled, names_in
 
 # With this macro defined, nothing is refused.
 OPT_OUT = "DEVVAL_NO_BISHENG_RULES"
@@ -32,26 +31,10 @@ _EXCEPTIONS = "kernel code cannot throw or catch an exception"
 
 # SHMEM's headers declare these for the device, and its library defines them for the host alone.
 _NEVER_DEFINED = {"aclshmem_sync": "aclshmem_barrier", "aclshmem_sync_all": "aclshmem_barrier_all"}
-# bisheng has these as built-ins. g++ turns some calls of printf into puts or putchar.
-_BUILT_IN = {
-    "abs",
-    "labs",
-    "llabs",
-    "sqrt",
-    "sqrtf",
-    "printf",
-    "puts",
-    "putchar",
-    "memcpy",
-    "memmove",
-    "memset",
-}
 _STL_BUILT_IN = re.compile(r"std::(?:move|forward|(?:__)?addressof|as_const|integral_constant|abs|sqrt)\b")
 # Without `std::`, a call of these is one of the built-in, whichever function g++ prefers.
 _STL_OR_BUILT_IN = re.compile(r"std::(min|max)<")
 _STL_NAME = re.compile(r"std::|__gnu_cxx::")
-_STL_SYMBOL = re.compile(r"_ZN?K?S[tsaodib]")
-_LIBRARY_SYMBOL = re.compile(r"_ZNK?(?:10devval_sim|7AscendC)")
 _SPECIAL_MEMBER = re.compile(r"(\w+)(?:<.*>)?::~?\1(?:<.*>)?$")
 # SHMEM's own kernels for arch 2201 let these convert an unsigned operand to float.
 _BINARY_OPERATOR = re.compile(r"[-+*/<>]|[=!]=")
@@ -176,14 +159,14 @@ class _Search:
             return _HEAP
         if symbol in ("__cxa_throw", "__cxa_begin_catch"):
             return _EXCEPTIONS
-        is_built_in = symbol in _BUILT_IN or symbol.startswith("__") or f"__builtin_{symbol}" in line
-        if is_built_in or _LIBRARY_SYMBOL.match(symbol):
+        is_built_in = symbol in BUILT_IN or symbol.startswith("__") or f"__builtin_{symbol}" in line
+        if is_built_in or LIBRARY_SYMBOL.match(symbol):
             return None
-        if _STL_SYMBOL.match(symbol):
-            return _stl(_demangled(symbol))
-        if not self._source.device_functions.isdisjoint(_names_in(symbol)):
+        if STL_SYMBOL.match(symbol):
+            return _stl(demangled(symbol))
+        if not self._source.device_functions.isdisjoint(names_in(symbol)):
             return None
-        return f"kernel code calls {_demangled(symbol)}, which is a host function"
+        return f"kernel code calls {demangled(symbol)}, which is a host function"
 
 
 def _may_convert_operand(conversion: Statement, line: str) -> bool:
@@ -200,15 +183,3 @@ def _stl(name: str) -> str | None:
     while (shorter := re.sub(r"<[^<>]*>", "", name)) != name:
         name = shorter
     return None if "::~" in name else f"kernel code calls {name}, but the STL is for the host alone"
-
-
-def _names_in(symbol: str) -> Iterator[str]:
-    """A mangled symbol holds each name after its length."""
-    yield symbol
-    for length in re.finditer(r"(?=([1-9]\d*))", symbol):
-        yield symbol[length.end(1) :][: int(length[1])]
-
-
-def _demangled(symbol: str) -> str:
-    tool = shutil.which("c++filt")
-    return children.run([tool, "--no-params", symbol]).output.strip() if tool else symbol

@@ -6,7 +6,7 @@ core: then it keeps bisheng's default, one cube core and two vector cores for ea
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
@@ -28,6 +28,13 @@ class KernelType(Enum):
     @property
     def needs_cube_core(self) -> bool:
         return "AIC" in self.name
+
+    @property
+    def cores(self) -> tuple[int, int]:
+        """The cube and vector cores of a block."""
+        if not self.needs_cube_core:
+            return 0, 1
+        return 1, 0 if self is KernelType.AIC_ONLY else int(self.name[-1])
 
 
 # Unlike AIV_ONLY, it may synchronise its cores in hardware.
@@ -55,7 +62,9 @@ _BY_RATIO = {
 _RATIO_WORDS = ("__mix__", "core_ratio")
 _NOT_NAMES = {*_RATIO_WORDS, "__attribute__", "__schedmode__", "__launch_bounds__", "noexcept", "decltype"}
 
-CUBE_NAMES = {"Mmad", "Fixpipe", "MatmulType", "REGIST_MATMUL_OBJ", "__cbuf__", "__ca__", "__cb__", "__cc__"}
+CUBE_MEMORY_KEYWORDS = ("__cbuf__", "__ca__", "__cb__", "__cc__", "__fbuf__")
+_CUBE_NAMES = {"Mmad", "Fixpipe", "MatmulType", "REGIST_MATMUL_OBJ", *CUBE_MEMORY_KEYWORDS}
+_VECTOR_SIGNS = ("VECIN", "VECOUT", "VECCALC", "__ubuf__", "g_coreType", "MatmulType", "REGIST_MATMUL_OBJ")
 _SUB_BLOCK_CALLS = (
     *("GetSubBlockIdx", "GetSubBlockNum", "GetTaskRatio", "GetTaskRation"),
     *("get_subblockid", "get_subblockdim"),
@@ -79,6 +88,10 @@ class Ratio:
     cube: str
     vector: str
 
+    @property
+    def cores(self) -> tuple[str, str]:
+        return self.cube, self.vector
+
 
 @dataclass(frozen=True, kw_only=True)
 class Kernel:
@@ -100,11 +113,18 @@ class Kernel:
 class KernelTypes:
     """The kernels among the preprocessed tokens of a user's files. `texts` are those files as written."""
 
-    def __init__(self, tokens: Sequence[Token], texts: Iterable[str] = ()) -> None:
+    def __init__(self, tokens: Sequence[Token], texts: Sequence[str] = ()) -> None:
         self._tokens = tokens
         self._words = [token.text for token in tokens]
         self._partners = pair_brackets(tokens)
         self._cube_directive = next(filter(None, map(_cube_directive, texts)), None)
+        self._texts = texts
+
+    @cached_property
+    def has_core_macros(self) -> bool:
+        """Whether the files name a macro that only one kind of core has."""
+        texts = (text for text in self._texts if "__DAV_" in text or "SPLIT_CORE_" in text)
+        return any(_CUBE_MACRO.search(text) or _VECTOR_MACRO.search(text) for text in texts)
 
     @cached_property
     def kernels(self) -> list[Kernel]:
@@ -119,18 +139,29 @@ class KernelTypes:
             return elsewhere.pop()
         return KernelType.MIX_AIC_1_2 if self.cube_code(kernel) else DEFAULT_TYPE
 
+    def inferred_type(self, kernel: Kernel) -> KernelType | Ratio:
+        """As `type_of`, for a build in which bisheng leaves out the vector cores if they have no work."""
+        chosen = self.type_of(kernel)
+        if chosen is not KernelType.MIX_AIC_1_2 or self.has_core_macros or self._has(kernel, DEFAULT_MACRO):
+            return chosen
+        return chosen if self._has(kernel, *_VECTOR_SIGNS) else KernelType.MIX_AIC_1_0
+
+    def expects_both_kinds(self, kernel: Kernel) -> bool:
+        """Whether its code shows that it was written to run on a cube core as well."""
+        return self.has_core_macros or self._has(kernel, "g_coreType") or bool(self.cube_code(kernel))
+
     def cube_code(self, kernel: Kernel | None = None) -> str | None:
         """In words, the first sign of work for the cube core outside the other kernels."""
-        signs = (*CUBE_NAMES, *_CUBE_POSITIONS, "g_coreType", DEFAULT_MACRO, KEYED_MACRO)
+        signs = (*_CUBE_NAMES, *_CUBE_POSITIONS, "g_coreType", DEFAULT_MACRO, KEYED_MACRO)
         for index in self._shared_with(kernel, *signs):
             word = self._words[index]
             if word == "g_coreType":
-                if self._has_cube_branch(index):
+                if self.has_cube_branch(index):
                     return "a branch for the cube core"
             elif word in _CUBE_POSITIONS:
                 if self._words[index - 2] in ("TPosition", "QuePosition"):
                     return f"TPosition::{word}"
-            elif word in CUBE_NAMES:
+            elif word in _CUBE_NAMES:
                 return word
             elif index + 1 in self._partners and "_AIC_" in self._words[self._partners[index + 1] - 1]:
                 return self._words[self._partners[index + 1] - 1]
@@ -138,7 +169,10 @@ class KernelTypes:
 
     def asks_for_sub_block(self, kernel: Kernel) -> bool:
         """Whether its code may tell apart, or count, the vector cores of one block."""
-        return any(True for _ in self._shared_with(kernel, *_SUB_BLOCK_CALLS))
+        return self._has(kernel, *_SUB_BLOCK_CALLS)
+
+    def _has(self, kernel: Kernel, *words: str) -> bool:
+        return any(True for _ in self._shared_with(kernel, *words))
 
     def _shared_with(self, kernel: Kernel | None, *words: str) -> Iterator[int]:
         """Where these words stand in this kernel, or in code that it may call."""
@@ -198,7 +232,7 @@ class KernelTypes:
     def _named_type(self, macro: int) -> KernelType:
         return named_type(self._words[self._after(macro + 1) - 2])
 
-    def _has_cube_branch(self, index: int) -> bool:
+    def has_cube_branch(self, index: int) -> bool:
         """Whether this use of `g_coreType` gives a cube core work that a vector core does not do.
 
         Only a plain test is understood, as the condition of an `if` or at the start of a chain of `&&` that

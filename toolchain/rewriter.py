@@ -1,9 +1,9 @@
 """Turns preprocessed AscendC into standard C++, with every token left on its line.
 
-Two things need more than a macro: the `<<<>>>` launch, and the cast of an integer to a `__ubuf__` pointer,
-which on the chip is an offset into the core's own UB. Two more are marked so that they can be checked: an
-assignment to a count or stride of a parameter struct, and a function that is not inlined. The helpers named
-here come with `ascendc/prelude.h`.
+Three things need more than a macro: the `<<<>>>` launch, a `__BLOCK_LOCAL__` variable, and the cast of an
+integer to a `__ubuf__` pointer, which on the chip is an offset into the core's own UB. Two more are marked so
+that they can be checked: an assignment to a count or stride of a parameter struct, and a function that is not
+inlined. The helpers named here come with `ascendc/prelude.h`.
 """
 
 import json
@@ -12,14 +12,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from devval.toolchain.kernel_types import DEFAULT_MACRO, KEYED_MACRO
+from devval.toolchain.kernel_types import CUBE_MEMORY_KEYWORDS, DEFAULT_MACRO, KEYED_MACRO
 from devval.toolchain.line_markers import user_regions
 from devval.toolchain.tokens import Token, pair_brackets, split_commas, tokenize
 
 # Preprocessing keeps these, since they mark kernel code and UB pointers. They mean nothing to g++.
 KEYWORDS = (
-    *("__global__", "__aicore__", "__host__", "__host_aicore__"),
+    *("__global__", "__aicore__", "__host__", "__host_aicore__", "__BLOCK_LOCAL__"),
     *("__vector__", "__cube__", "__gm__", "__ubuf__"),
+    *CUBE_MEMORY_KEYWORDS,
 )
 _KEYWORDS_WITH_ARGUMENTS = ("__mix__", "__schedmode__", DEFAULT_MACRO, KEYED_MACRO)
 # They expand to themselves. As macros, they keep a header's `#ifndef __aicore__` from defining them away.
@@ -28,6 +29,7 @@ KEYWORD_MACROS = tuple(f"{word}={word}" for word in (*KEYWORDS, "__mix__", "__sc
 _KEYWORD = re.compile("|".join(KEYWORDS))
 _PREFIX_OPERATORS = {"*", "&", "+", "-", "!", "~", "++", "--", "sizeof", "alignof"}
 _TYPE_WORDS = {"int", "long", "short", "char", "unsigned", "signed", "bool", "float", "double", "const"}
+_AFTER_VARIABLE = {";", ",", "=", "{", "["}
 _STATEMENT_WORDS = {"return", "else", "do", "case"}
 # The members of AscendC's parameter structs that are counts or strides, and two that have a second name.
 HARDWARE_FIELDS = frozenset(
@@ -61,6 +63,7 @@ def rewrite(text: str, tokens: Sequence[Token] | None = None, further: Iterable[
     edits = [*source.launches(), *source.ub_casts(), *source.kernel_types(), *further]
     if "struct FieldAssignment" in text:  # Only device code has the prelude.
         edits += [*source.field_assignments(), *source.uninlined_functions(), *source.ub_arrays()]
+        edits += source.block_locals()
     # An edit that replaces a literal by itself keeps `_drop_keywords` out of it.
     edits += [
         Edit(token.start, token.end, token.text)
@@ -252,6 +255,32 @@ class _Source:
                 yield self.replace(bracket - 1, f"(&{name})")
                 place = f"::devval_sim::ub_array(&devval_declaration_{name}, sizeof({name}))"
                 yield self.replace(end, f" = *static_cast<decltype(&{name})>({place});")
+
+    def block_locals(self) -> Iterator[Edit]:
+        """Follow the declaration of `__BLOCK_LOCAL__` variables by a function that registers them."""
+        for index in (at for at, token in enumerate(self.tokens) if token.text == "__BLOCK_LOCAL__"):
+            names, end = self._declared_names(index)
+            if self.word(end) == ";" and "extern" not in (self.word(index - 1), self.word(index + 1)):
+                calls = "".join(f"::devval_sim::add_block_local(&{name}, sizeof({name})); " for name in names)
+                # With this priority it is kept in the cube pass's object too.
+                head = f"__attribute__((constructor(100))) static void devval_block_local_{index}()"
+                yield self.replace(end, f"; {head} {{ {calls}}}")
+
+    def _declared_names(self, index: int) -> tuple[list[str], int]:
+        """Those of the variables that are declared from here on, and the index of the semicolon."""
+        names = []
+        in_initialiser = False
+        while (word := self.word(index)) not in ("", ";"):
+            if word == "__attribute__":
+                index += 1
+            elif word == "<" and not in_initialiser:
+                index = self.closing_angle(index) or index
+            elif self.is_name(index) and not in_initialiser:
+                following = self.after(index + 2) if self.word(index + 1) == "__attribute__" else index + 1
+                names += [word] * (self.word(following) in _AFTER_VARIABLE)
+            in_initialiser = word == "=" or (in_initialiser and word != ",")
+            index = self.after(index)
+        return names, index
 
     def ub_casts(self) -> Iterator[Edit]:
         """Pass the operand of each cast to a UB pointer through `ub_operand`, which only changes integers."""

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from devval.contracts.errors import CapabilityError, DevvalError
@@ -16,9 +16,11 @@ from devval.report.text.excerpts import MAX_COLUMNS, Sources
 from devval.report.text.lines import printable
 from devval.simulator.sdk.manifest import COVERAGE_VARIABLE
 from devval.system import children
+from devval.toolchain.coverage import NO_COUNTERS
 from devval.toolchain.gxx import Gxx
 
 GCOV_SECONDS = 300
+_MAX_NAMED_FILES = 5
 
 _NOTHING_COUNTED = (
     "--coverage counted nothing, since no kernel that was built with counters has been loaded. Build a "
@@ -35,7 +37,11 @@ class Coverage:
 
     def publish(self, report: Report, sources: Sources) -> None:
         counts: dict[str, Counter[int]] = defaultdict(Counter)
+        uncounted: set[str] = set()
         for notes in sorted(self._folder.glob("*.gcno")):
+            if notes.read_bytes() == NO_COUNTERS:
+                uncounted.update(json.loads(notes.with_suffix(".json").read_text()))
+                continue
             for file, line, count in self._kernel_lines(notes):
                 counts[file][line] += count
         shutil.rmtree(self._folder, ignore_errors=True)
@@ -43,8 +49,10 @@ class Coverage:
         if counts:
             records = (_lcov_record(file, lines) for file, lines in sorted(counts.items()))
             save(self._output_dir / COVERAGE_FILE, "".join(records))
-        elif any(run.ranks for run in report.runs):
+        elif not uncounted and any(run.ranks for run in report.runs):
             report.warnings.append(_NOTHING_COUNTED)
+        if uncounted:
+            report.warnings.append(_not_counted(sorted(uncounted)))
 
     def _kernel_lines(self, notes: Path) -> Iterator[tuple[str, int, int]]:
         """A line comes once for each instance of its template."""
@@ -60,6 +68,12 @@ class Coverage:
             for line in entry["lines"]:
                 if any(first <= line["line_number"] <= last for first, last in stretches.get(file, ())):
                     yield file, line["line_number"], line["count"]
+
+
+def _not_counted(files: Sequence[str]) -> str:
+    named = ", ".join(map(printable, files[:_MAX_NAMED_FILES]))
+    more = f" and {len(files) - _MAX_NAMED_FILES} more files" * (len(files) > _MAX_NAMED_FILES)
+    return f"--coverage did not count the sources that need clang, with the kernel code in {named}{more}"
 
 
 def _find_gcov() -> str:

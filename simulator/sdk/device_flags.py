@@ -10,8 +10,12 @@ from devval.contracts.errors import UsageError
 from devval.contracts.kernels import CompilerSwitches
 from devval.profiles.architectures import ARCHITECTURES
 from devval.profiles.chips import CHIPS
+from devval.toolchain.kernel_types import KernelType
 
 _TRUTH = {"": True, "on": True, "true": True, "1": True, "off": False, "false": False, "0": False}
+
+# By the end of an arch's name, as in `dav-c220-vec`: the type of a kernel that declares none.
+_TYPE_OF_KIND = {"vec": KernelType.MIX_AIV_1_0, "cube": KernelType.MIX_AIC_1_0}
 
 # For each flag, the field of `CompilerSwitches` that it sets.
 _SWITCHES = {"cce-auto-sync": "auto_sync", "cce-aicore-dcci-insert-for-scalar": "auto_flush"}
@@ -22,7 +26,7 @@ _IGNORED = re.compile(
             |enable-sanitizer|enable-print|ignore-always-inline|disable-kernel-global-attr-check
             |block-local-relocate|vf-remove-membar)
       | cce-aicore-((function-)?stack-size|record-overflow|addr-transform|jump-expand|long-call|mask-opt
-                   |or-combine|weight-for-reg-operand-remat|auto-nop-insert)
+                   |block-local-init|or-combine|weight-for-reg-operand-remat|auto-nop-insert)
       | instcombine-code-sinking | sanitizer""",
     re.VERBOSE,
 )
@@ -48,7 +52,7 @@ class DeviceFlags:
     arch: str | None = None
     soc_version: str | None = None
     soc_arch: str | None = None
-    only_vector_cores: bool = False
+    type_by_flag: KernelType | None = None
     infers_kernel_type: bool = True
     is_ascendc_library: bool = False
     lists_kernels: bool = False
@@ -89,11 +93,14 @@ class DeviceFlags:
     def _take_arch(self, flag: str, value: str) -> None:
         names = {f"dav-{arch}": arch for arch in ARCHITECTURES}
         names |= {each.old_bisheng_name: arch for arch, each in ARCHITECTURES.items()}
-        if value.endswith("-cube"):
-            raise UsageError(f"{flag}: the simulator has no cube core")
-        if value.removesuffix("-vec") not in names:
+        name, _, kind = value.rpartition("-")
+        if kind not in _TYPE_OF_KIND:
+            name = value
+        if name not in names:
             raise UsageError(f"{flag}: the simulator has only {', '.join(names)}")
-        self.arch, self.only_vector_cores = names[value.removesuffix("-vec")], value.endswith("-vec")
+        if kind == "cube" and not ARCHITECTURES[names[name]].has_simulated_cube_core:
+            raise UsageError(f"{flag}: the simulator has no cube core for this arch")
+        self.arch, self.type_by_flag = names[name], _TYPE_OF_KIND.get(kind)
 
     def _take_soc(self, flag: str, value: str) -> None:
         chip = next((chip for chip in CHIPS if chip.soc_version.lower() == value.lower()), None)

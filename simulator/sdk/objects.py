@@ -113,6 +113,7 @@ class ObjectCompiler:
                 *self._object_macros(),
                 *(f"-include{headers}/include/ascendc/{name}" for name in added),
             ),
+            cube_instructions=_cube_instructions,
             debug=line.debug,
             coverage=os.environ.get(COVERAGE_VARIABLE, "") not in ("", "0"),
         )
@@ -132,7 +133,8 @@ class ObjectCompiler:
             reads_type_macro=is_asc,
             infers_lone_type=infers,
             forbids_inference=not device.infers_kernel_type,
-            infers_every_type=device.only_vector_cores or (infers and device.is_ascendc_library),
+            infers_every_type=infers and device.is_ascendc_library,
+            type_by_flag=device.type_by_flag,
             workspace_parameter=self._workspace_parameter(),
         )
 
@@ -161,6 +163,12 @@ class ObjectCompiler:
 
 def _has_only_host_code(folder: Path) -> bool:
     return any((folder / sign).is_file() for sign in _HOST_LIBRARY_SIGNS)
+
+
+def _cube_instructions() -> tuple[Path, list[Path]]:
+    from devval.simulator.cube_build import cube_instructions
+
+    return cube_instructions()
 
 
 def _default_chip(arch: str) -> str:

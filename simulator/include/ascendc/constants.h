@@ -160,6 +160,8 @@ constexpr bool is_floating_point_v = is_floating_point<T>::value;
 
 }  // namespace AscendC
 
+using AscendC::int4b_t;
+
 // The kind of core that the source is being compiled for. Nothing else in these headers depends on it: a call
 // asks the running core for its kind.
 #ifdef __DAV_CUBE__

@@ -11,10 +11,11 @@
 #include "devval_sim/device_abi.h"
 #include "devval_sim/hardware_fields.h"
 
-// The source rewriter reads and removes __global__, __aicore__, __host__, __gm__, __ubuf__ and a kernel's
-// type and scheduling mode.
+// The source rewriter reads and removes __global__, __aicore__, __host__, __BLOCK_LOCAL__, the address spaces
+// such as __gm__, and a kernel's type and scheduling mode.
 #define __forceinline__ inline
 #define __kfc_workspace__
+#define __fp16 devval_sim::Half
 
 #ifndef GM_ADDR
 #define GM_ADDR __gm__ uint8_t*
@@ -59,6 +60,9 @@ constexpr auto ub_operand(Operand operand) {
 // The rewriter turns a `__ubuf__` array into a reference to this. A declaration keeps its place for the
 // block.
 DEVVAL_SIM_API void* ub_array(const void* declaration, uint64_t bytes, Site site = Site::here());
+
+// The rewriter has this called for each `__BLOCK_LOCAL__` variable, when the program or library is loaded.
+DEVVAL_SIM_API void add_block_local(const volatile void* variable, uint64_t bytes);
 
 // The rewriter puts one in each function that is marked noinline, where the compiler inserts no
 // synchronisation.
@@ -110,15 +114,15 @@ inline void dcci(const volatile void* address, int lines, int destination = CACH
 extern "C" double sqrt(double) noexcept;
 using std::abs;
 
-// With two type parameters these lose to std::min and to a kernel's own, instead of clashing with them.
-template <typename Left, typename Right>
-constexpr std::common_type_t<Left, Right> min(Left left, Right right) {
-    using Common = std::common_type_t<Left, Right>;
-    return static_cast<Common>(right) < static_cast<Common>(left) ? right : left;
+// With a parameter pack these lose to std::min and to any of a kernel's own, instead of clashing with them.
+template <typename... Two, std::enable_if_t<sizeof...(Two) == 2, int> = 0>
+constexpr std::common_type_t<Two...> min(Two... values) {
+    const std::common_type_t<Two...> both[] = {static_cast<std::common_type_t<Two...>>(values)...};
+    return both[1] < both[0] ? both[1] : both[0];
 }
 
-template <typename Left, typename Right>
-constexpr std::common_type_t<Left, Right> max(Left left, Right right) {
-    using Common = std::common_type_t<Left, Right>;
-    return static_cast<Common>(left) < static_cast<Common>(right) ? right : left;
+template <typename... Two, std::enable_if_t<sizeof...(Two) == 2, int> = 0>
+constexpr std::common_type_t<Two...> max(Two... values) {
+    const std::common_type_t<Two...> both[] = {static_cast<std::common_type_t<Two...>>(values)...};
+    return both[0] < both[1] ? both[1] : both[0];
 }

@@ -7,8 +7,6 @@
 
 #include "ascendc/vector_call.h"
 
-using AscendC::int4b_t;
-
 namespace devval_sim {
 
 // Ends the launch if `pointer` does not point into UB. The view has an end only inside a `__ubuf__` array.

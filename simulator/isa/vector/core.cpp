@@ -24,12 +24,16 @@ bool runs_on(CoreKind kind, Call call) {
 }
 
 DEVVAL_SIM_API void warn_of_default_type(const char* kernel, Site site) {
+    const KernelType type = this_core().kernel.type;
+    const char* ran = type.cube_cores ? "all three"
+                      : type.vector_cores == 1
+                          ? "one vector core for each block, and did not check the others"
+                          : "the vector cores, and did not check the cube core";
     report({Kind::kHardwareLimit, Severity::kWarning, kernel, site,
             "if it is a vector kernel, declare it __vector__ or __mix__(0, 1)"},
            "the kernel has no type that its compiler flags read or infer, so on a card each block starts a "
            "cube core and two vector cores; the simulator ran %s",
-           this_core().cores_per_block == 1 ? "one vector core for each block, and did not check the others"
-                                            : "the vector cores, and did not check the cube core");
+           ran);
 }
 
 DEVVAL_SIM_API void* ub_address(uint64_t offset_or_address) {

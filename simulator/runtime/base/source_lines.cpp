@@ -14,10 +14,16 @@ namespace devval_sim {
 namespace {
 
 bool is_library_header(const std::string& file) {
-    for (const char* part : {"simulator/include/", "/include/c++/", "/usr/include/"}) {
+    for (const char* part : {"simulator/include/", "simulator/isa/", "/include/c++/", "/usr/include/"}) {
         if (file.find(part) != std::string::npos) return true;
     }
     return false;
+}
+
+// clang calls the type of a lambda "$_0" where no other source can see it.
+bool names_lambda(const std::string& function) {
+    return function.rfind("operator()", 0) == 0 || function.find("{lambda") != std::string::npos ||
+           function.find("::$_") != std::string::npos;
 }
 
 // "Ring::Send" for "void Ring<half>::Send<2>(int) const".
@@ -46,8 +52,7 @@ std::vector<std::vector<SourceLine>> frames_of_each_address(const std::string& o
             frames.emplace_back();
         } else if (!frames.empty() && std::getline(lines, place) && place.find(':') != std::string::npos) {
             const size_t colon = place.rfind(':');
-            const bool is_lambda =
-                function.rfind("operator()", 0) == 0 || function.find("{lambda") != std::string::npos;
+            const bool is_lambda = names_lambda(function);
             const std::string name = is_lambda || function == "??" ? "" : short_name(function);
             frames.back().push_back(
                 {place.substr(0, colon), atoi(place.c_str() + colon + 1), name, is_lambda});
@@ -76,12 +81,15 @@ std::vector<SourceLine> find_source_lines(const std::string& module, const std::
                                      "--demangle", "-e",          module};
     for (const uintptr_t offset : offsets) command.push_back(text("%#lx", offset));
     std::vector<SourceLine> lines;
+    bool calls_twin = false;
     for (std::vector<SourceLine>& frames : frames_of_each_address(output_of(command, false))) {
         // If the innermost function is inlined and is static or extern "C", addr2line names the outermost.
         if (frames.size() > 1 && frames.front().function == frames.back().function)
             frames.front().function.clear();
         for (const SourceLine& frame : frames) {
-            if (frame.line > 0 && !is_library_header(frame.file)) lines.push_back(frame);
+            // On a cube core a kernel is on the stack twice. The outer one only calls its twin.
+            if (frame.line > 0 && !is_library_header(frame.file) && !calls_twin) lines.push_back(frame);
+            calls_twin = frame.file.find("ascendc/cube_core.h") != std::string::npos;
         }
     }
     return lines;

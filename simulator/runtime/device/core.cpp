@@ -47,6 +47,7 @@ void Core::start(KernelRun& run, CoreKind kind, uint32_t index, Random* skew) {
     info.kernel = run.task().build;
     *registers_ = {};
     extra_registers.clear();
+    block_locals_.reset();
     device->modes_of(kind).take(*registers_);
     actor = run.actor_of(kind, index);
     const int lanes = slots_of(kind) * kLanesPerSlot;
@@ -77,7 +78,9 @@ void Core::resume() {
     if (state == State::kSpinning) polls.allow(0);
     state = State::kReady;
     running_core = this;
+    block_locals_.enter();
     fiber_.resume();
+    block_locals_.leave();
     running_core = nullptr;
 }
 

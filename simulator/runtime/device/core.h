@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/fiber.h"
+#include "device/block_locals.h"
 #include "device/engines.h"
 #include "device/local_memory.h"
 #include "device/pipes.h"
@@ -126,6 +127,7 @@ class Core {
 
     std::unique_ptr<Registers> registers_;
     Fiber fiber_;
+    BlockLocals block_locals_;
     Random* skew_ = nullptr;
     int steps_left_ = 0;
     std::string unfinished_line_;

@@ -1,0 +1,82 @@
+"""Kernels that start a cube core run the code that was compiled for it, with either compiler."""
+
+from pathlib import Path
+
+import pytest
+
+from devval.contracts.kernels import BuildRequest
+from devval.simulator.build import build_program
+from support.snippets import profile, run_program
+
+PROGRAMS = Path(__file__).parent / "programs"
+SOURCE = PROGRAMS / "core_kinds/main.cpp"
+
+
+def built_with(compiler):
+    define = ("NEEDS_CLANG",) * (compiler == "clang")
+    built = build_program(BuildRequest(sources=(SOURCE,), include=(PROGRAMS,), define=define), profile())
+    assert (b"clang version" in built.read_bytes()) == bool(define)
+    return built
+
+
+@pytest.fixture(scope="module", params=["g++", "clang"])
+def program(request):
+    return built_with(request.param)
+
+
+def printed(*command):
+    outcome = run_program(command)
+    assert (outcome.findings, outcome.status) == ([], 0), outcome
+    return sorted(line.rpartition("] ")[2] for line in outcome.stdout.splitlines())
+
+
+def line_of(comment):
+    return next(at for at, line in enumerate(SOURCE.read_text().splitlines(), 1) if line.endswith(comment))
+
+
+def test_each_core_of_each_form_of_kernel_runs_the_code_for_its_kind(program):
+    assert printed(program, "forms") == [
+        "by_macro: cube 0",
+        "constructed",
+        *["cube_only: cube 0"] * 2,
+        *("generic: cube 7", "generic: vector 3", "generic: vector 7"),
+        *("one_one: cube 3", "one_one: vector 3"),
+        *("one_two: cube 8", "one_two: vector 8", "one_two: vector 8"),
+        *("overloaded: cube 5", "overloaded: cube 6"),
+        *("untyped: cube 1", "untyped: vector 2", "untyped: vector 2"),
+        "vector_only: vector 0",
+    ]
+
+
+def test_both_kinds_share_the_variables_and_the_host_constructs_its_objects_once(program):
+    assert printed(program, "globals") == ["constructed", "sum: vector 321"]
+
+
+def test_each_core_has_its_own_block_local_variables_in_each_launch(program):
+    counts = ["count: cube 6", "count: vector 6", "count: vector 7"]
+    assert printed(program, "block_local") == ["constructed", *sorted(counts * 2)]
+
+
+FORMS = ("word", "odd size", "struct", "unaligned", "vector", "memcpy", "memset", "update")
+
+
+@pytest.mark.parametrize("form", range(len(FORMS)), ids=FORMS)
+def test_the_checker_sees_each_form_of_plain_access(program, form):
+    findings = run_program([program, "race", str(form)]).findings
+    assert "data_race" in {finding.kind for finding in findings}
+
+
+def test_clang_also_shows_it_a_struct_that_is_passed_by_value():
+    findings = run_program([built_with("clang"), "race", str(len(FORMS))]).findings
+    assert "data_race" in {finding.kind for finding in findings}
+
+
+def test_a_finding_has_the_cube_codes_lines_and_names_the_kernel_once(program):
+    (race,) = (each for each in run_program([program, "race", "0"]).findings if each.kind == "data_race")
+    (store,) = (site for site in race.sites if site.line == line_of("// stores"))
+    assert [frame.line for frame in store.stack] == [line_of("// stores"), line_of("// calls store")]
+    assert store.stack[-1].function == "race"
+
+
+def test_an_endless_spin_is_a_deadlock(program):
+    assert [finding.kind for finding in run_program([program, "spin"]).findings] == ["deadlock"]

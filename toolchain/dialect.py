@@ -1,0 +1,64 @@
+"""What bisheng, which is a clang, accepts and g++ does not."""
+
+import re
+from collections.abc import Sequence
+
+from devval.toolchain.line_markers import user_regions
+from devval.toolchain.tokens import Token
+
+# `[aicore]` and `[host, aicore]`. What follows tells them from a subscript and from a lambda's capture.
+_SPACES = r"\[ *(?:host *, *aicore|aicore(?: *, *host)?) *\](?=\s*(?:[A-Za-z_~]|::|\[\[))"
+_SPACES_OR_LITERAL = re.compile(rf"""(?P<spaces>{_SPACES})|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""")
+
+# g++'s messages for such code. The first is also looked for beforehand, which saves a compilation.
+_SPECIALISATION_IN_CLASS = "an explicit specialisation inside a class"
+_REFUSED_BY_GXX = {
+    "explicit specialization in non-namespace scope": _SPECIALISATION_IN_CLASS,
+    "changes meaning of": "a member that has the name of a type which its class has used",
+    "non-trivial designated initializers": "designated initialisers as in C",
+    "designator order for field": "designated initialisers out of order",
+}
+
+
+def with_keywords(text: str, library: str) -> str:
+    """Preprocessed text with `__aicore__` for `[aicore]`, and `__host_aicore__` for `[host, aicore]`."""
+    if not re.search(_SPACES, text):
+        return text
+
+    def keyword(match: re.Match[str]) -> str:
+        return (
+            match[0] if not match["spaces"] else " __host_aicore__ " if "host" in match[0] else " __aicore__ "
+        )
+
+    pieces = []
+    position = 0
+    for region in user_regions(text, library):
+        pieces += [
+            text[position : region.start],
+            _SPACES_OR_LITERAL.sub(keyword, text[region.start : region.end]),
+        ]
+        position = region.end
+    return "".join([*pieces, text[position:]])
+
+
+def clang_only_code(tokens: Sequence[Token]) -> str | None:
+    """In words, something in a source that only clang compiles."""
+    words = [token.text for token in tokens]
+    # For each open brace, whether it is at namespace scope inside.
+    scopes = [True]
+    start = 0
+    for index, word in enumerate(words):
+        if word == "template" and not scopes[-1] and words[index + 1 : index + 3] == ["<", ">"]:
+            return _SPECIALISATION_IN_CLASS
+        if word == "{":
+            scopes.append("namespace" in words[start:index] or words[index - 2] == "extern")
+        elif word == "}" and len(scopes) > 1:
+            scopes.pop()
+        if word in ("{", "}", ";"):
+            start = index
+    return None
+
+
+def clang_only_error(output: str) -> str | None:
+    """The same, judging by what g++ said of the source."""
+    return next((code for message, code in _REFUSED_BY_GXX.items() if message in output), None)

@@ -34,7 +34,10 @@ def choose_poison(expected: Array, tolerance: Tolerance) -> int | Array:
             return usual
     else:
         for usual in INTEGER_BYTES:
-            clashes = _checked(bits(golden) == repeated(usual, golden.itemsize), mask)
+            pattern = repeated(usual, golden.itemsize)
+            if bits(golden).max(initial=0) < pattern:  # This needs no array of the golden's length.
+                return usual
+            clashes = _checked(bits(golden) == pattern, mask)
             if not clashes.any():
                 return usual
         other = INTEGER_BYTES[0]

@@ -83,7 +83,7 @@ def _recorded(options: Options, terminal: Terminal | None, work: Callable[[Job, 
 
 
 def _through_spawn(job: Job, target: Target, planner: Planner) -> None:
-    cluster = Cluster(Gather(), Supervisor(target.environment, target.worker_modules, job.options.timeout))
+    cluster = Cluster(Gather(), Supervisor(target, job.options.timeout))
     try:
         Scheduler(job, target, cluster).run(job.adopt(planner(target)))
     finally:

@@ -1,6 +1,7 @@
 """The `devval` command."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Callable, Sequence
 
@@ -11,7 +12,7 @@ from devval.system.text_encoding import restart_in_utf8_mode
 
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
-        restart_in_utf8_mode()
+        set_up_process()
     words = list(sys.argv[1:] if argv is None else argv)
     known = command_names()
     if not words or words[0] not in known:
@@ -21,6 +22,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.parse_args(words or ["--help"])
         return ExitCode.USAGE
     return guarded(lambda: _dispatch(words))
+
+
+def set_up_process() -> None:
+    """For a process that exists to run one of our commands."""
+    restart_in_utf8_mode()
+    gc.set_threshold(50_000)  # Imports make many objects and no garbage, so frequent collections are wasted.
 
 
 def guarded(command: Callable[[], int], program: str = "devval") -> int:

@@ -7,14 +7,14 @@ import sys
 from collections.abc import Sequence
 
 from devval.contracts.errors import UsageError
-from devval.launcher.cli import guarded
+from devval.launcher.cli import guarded, set_up_process
 from devval.launcher.commands import run
 from devval.launcher.flags import make_options, options_from
 from devval.launcher.joining.guard import Guard
 from devval.launcher.joining.launch import Launch
+from devval.launcher.supervision.keeper_client import KeeperClient
 from devval.system.lifetime import signal_on_parent_death
 from devval.system.signals import Signals
-from devval.system.text_encoding import restart_in_utf8_mode
 
 DEFAULT_CASE = "aclgraph_allgather"
 BY_HAND = ("N_PES", "PE_ID", "IPPORT", "G_NPUS", "F_PE", "F_NPU", "TYPE", "LOOPS")
@@ -23,7 +23,7 @@ _NAME_OF_FLAG = {"pes": "N_PES", "ipport": "IPPORT", "gnpus": "G_NPUS", "dtype":
 
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
-        restart_in_utf8_mode()
+        set_up_process()
     parser = argparse.ArgumentParser(
         prog="devval-rank",
         usage="mpirun -n N devval-rank [CASE ...] [options]\n"
@@ -48,7 +48,8 @@ def _run_under_mpi(args: argparse.Namespace, signals: Signals, guard: Guard) -> 
 
     options = options_from(args)
     cases = args.cases + args.case or [DEFAULT_CASE] * (not options.failed)
-    return mpi_rank(cases, options, signals, guard, args.attach)
+    with KeeperClient.started_early(forked=True):
+        return mpi_rank(cases, options, signals, guard, args.attach)
 
 
 def _run_by_hand(args: argparse.Namespace, signals: Signals) -> int:
@@ -69,7 +70,8 @@ def _run_by_hand(args: argparse.Namespace, signals: Signals) -> int:
         raise UsageError(f"{_NAME_OF_FLAG.get(flag[2:], flag)}:{cause}") from None
     if pe >= (options.pes or 0):
         raise UsageError(f"PE_ID: {pe} is not below N_PES, {options.pes}")
-    return hand_started_rank(args.case or [DEFAULT_CASE], options, signals, pe)
+    with KeeperClient.started_early(forked=True):
+        return hand_started_rank(args.case or [DEFAULT_CASE], options, signals, pe)
 
 
 def _count(name: str, text: str) -> int:

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from devval.system.processes import children_of, descendants_of, is_stopped
 
-_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+_PR_SET_PDEATHSIG, _PR_SET_NAME, _PR_SET_CHILD_SUBREAPER = 1, 15, 36
 _LOOK_WITHOUT_REAPING = os.WEXITED | os.WNOHANG | os.WNOWAIT
 # Looked up now, since the loader takes a lock that a child may inherit locked from another thread.
 _prctl = ctypes.CDLL(None).prctl
@@ -18,6 +18,11 @@ _prctl = ctypes.CDLL(None).prctl
 def signal_on_parent_death(number: int) -> None:
     """Have the kernel send us this signal when the thread that started this process ends."""
     _prctl(_PR_SET_PDEATHSIG, int(number), 0, 0, 0)
+
+
+def set_process_name(name: str) -> None:
+    """The name by which `top` lists this process, and `pkill` finds it."""
+    _prctl(_PR_SET_NAME, os.fsencode(name), 0, 0, 0)
 
 
 def die_with_parent() -> Callable[[], None]:

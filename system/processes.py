@@ -31,6 +31,11 @@ def is_alive(pid: int) -> bool:
     return _stat(pid)[:1] not in ([], [b"Z"])
 
 
+def thread_count(pid: int) -> int:
+    """0 if it cannot be seen."""
+    return int(fields[_THREADS]) if (fields := _stat(pid)) else 0
+
+
 def is_stopped(pid: int) -> bool:
     """By a signal or by a debugger."""
     return _stat(pid)[:1] in ([b"T"], [b"t"])

@@ -23,6 +23,8 @@ from devval.system.processes import peer_credentials
 
 ONE_HOST_SECONDS = 15.0
 MANY_HOSTS_SECONDS = 120.0
+# How long rank 0 and another rank wait for each other at the gather, once MPI has brought them together.
+JOIN_SECONDS = 30.0
 
 
 class World:

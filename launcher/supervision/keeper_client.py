@@ -7,16 +7,21 @@ import resource
 import select
 import signal
 import socket
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from devval.contracts.errors import DevvalError
 from devval.system import children
-from devval.system.processes import StopTimer, is_stopped
+from devval.system.forked_module import ForkedModule
+from devval.system.processes import StopTimer, is_stopped, thread_count
 from devval.system.signals import signal_name
 
 EXIT_SECONDS = 10
 POLL_SECONDS = 0.1
+_KEEPER = "devval.launcher.supervision.keeper"
+# PYTHONOPTIMIZE would remove the asserts with which a case checks its outputs.
+_VARIABLES = {"OPENBLAS_NUM_THREADS": "1", "PYTHONOPTIMIZE": ""}
 
 
 class KeeperClient:
@@ -29,9 +34,12 @@ class KeeperClient:
 
     @classmethod
     @contextlib.contextmanager
-    def started_early(cls) -> Iterator[None]:
-        """Start a keeper now, so that its imports overlap with the command's own."""
-        early = cls._early = cls({})
+    def started_early(cls, *, forked: bool = False) -> Iterator[None]:
+        """Start a keeper now, so that its imports overlap with the command's own.
+
+        If `forked`, it is a copy of this process where that is safe, and need not repeat the imports so far.
+        """
+        early = cls._early = cls({}, forked=forked and _can_become_keeper())
         try:
             yield
         finally:
@@ -48,22 +56,26 @@ class KeeperClient:
         keeper._timer = StopTimer(keeper._process.pid, timeout)
         return keeper
 
-    def __init__(self, environment: Mapping[str, str]) -> None:
+    def __init__(self, environment: Mapping[str, str], *, forked: bool = False) -> None:
         self.exits: list[tuple[int, int]] = []
         self.fault: str | None = None
         self._has_forked = False
         _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
         self.socket, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._process: children.Child | ForkedModule
+        variables, descriptor = {**environment, **_VARIABLES}, theirs.fileno()
         with theirs:
-            self._process = children.Child(
-                children.python_module("devval.launcher.supervision.keeper", str(theirs.fileno())),
-                stdin=None,  # A worker under gdb reads the terminal.
-                # PYTHONOPTIMIZE would remove the asserts with which a case checks its outputs.
-                env={**os.environ, **environment, "OPENBLAS_NUM_THREADS": "1", "PYTHONOPTIMIZE": ""},
-                pass_fds=[theirs.fileno()],
-                own_session=True,
-            )
+            if forked:
+                self._process = ForkedModule(_KEEPER, str(descriptor), variables=variables, keep=descriptor)
+            else:
+                self._process = children.Child(
+                    children.python_module(_KEEPER, str(descriptor)),
+                    stdin=None,  # A worker under gdb reads the terminal.
+                    env={**os.environ, **variables},
+                    pass_fds=[descriptor],
+                    own_session=True,
+                )
         self._timer = StopTimer(self._process.pid, None)
 
     def fork(self, request: Mapping[str, Any], descriptors: Sequence[int]) -> int:
@@ -120,3 +132,8 @@ class KeeperClient:
         if "exited" in reply:
             self.exits.append((reply["exited"], reply["code"]))
         return reply
+
+
+def _can_become_keeper() -> bool:
+    """A fork needs a single thread, and is too late for `_VARIABLES` if Python or NumPy has read others."""
+    return thread_count(os.getpid()) == 1 and not sys.flags.optimize and "numpy" not in sys.modules

@@ -4,7 +4,7 @@ import shutil
 import signal
 import socket
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from devval.contracts.errors import DevvalError
@@ -24,6 +24,7 @@ from devval.contracts.wire import (
     Upward,
     origin_of,
 )
+from devval.launcher.planning.target import Target
 from devval.launcher.supervision.keeper_client import KeeperClient
 from devval.launcher.supervision.worker_handle import WorkerHandle
 
@@ -33,9 +34,9 @@ SendFolder = Callable[[int, int, Path], None]
 class Supervisor:
     """No user code runs in a supervisor's process, so it survives any crash or hang of that code."""
 
-    def __init__(self, environment: Mapping[str, str], preload: Sequence[str], timeout: float | None) -> None:
-        self._keeper = KeeperClient.obtain(environment, timeout)
-        self._preload = preload
+    def __init__(self, target: Target, timeout: float | None) -> None:
+        self._keeper = KeeperClient.obtain(target.environment, timeout)
+        self._preload = target.worker_modules
         self._workers: dict[tuple[int, int], WorkerHandle] = {}
 
     @property

@@ -74,11 +74,12 @@ def test_an_output_that_the_check_ignores_must_still_be_written(run):
     assert (unwritten.exit_code, unwritten.failure.pe) == (5, 1)
 
 
-def test_pythonoptimize_does_not_remove_a_checks_asserts(tmp_path):
+@pytest.mark.parametrize("launcher", ["spawn", "mpirun"])
+def test_pythonoptimize_does_not_remove_a_checks_asserts(launcher, tmp_path):
     scripts = files(golden="x + 1", check="import helper; helper.same(actual, expected); return True")
     scripts["helper.py"] = "def same(a, b):\n    assert (a == b).all(), 'they differ'\n"
     case = write_case(tmp_path / "case", scripts)
-    result = devval("run", case, env={"PYTHONOPTIMIZE": 1})
+    result = devval("run", case, "--launcher", launcher, env={"PYTHONOPTIMIZE": 1})
     assert (result.code, "they differ" in result.output) == (5, True)
 
 

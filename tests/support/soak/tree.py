@@ -55,8 +55,10 @@ def _role_of(child, parents_role, parents_pe, index):
         return "worker", index if parents_pe is None else parents_pe
     if parents_role == "rank":
         return "supervisor", parents_pe
+    if parents_role == "supervisor":
+        return "keeper", parents_pe
     command = _command(child)
-    if parents_role in ("launcher", "supervisor") and "supervision.keeper" in command:
+    if parents_role == "launcher" and "supervision.keeper" in command:
         return "keeper", parents_pe
     program = Path(command.partition(" ")[0]).name
     if parents_role == "launcher" and program.startswith("mpirun"):

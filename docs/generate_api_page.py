@@ -33,6 +33,7 @@ MACRO = re.compile(r"^#define (?!DEVVAL|shmem|SHMEM_)(\w+)", re.MULTILINE)
 C_API = [f"c_api/{path.name}" for path in sorted(INCLUDE.glob("c_api/*.h")) if path.name != "asc_simd.h"]
 HEADERS = (
     "kernel_operator.h",
+    "ascendc/cube.h",
     *C_API,
     "shmem.h",
     "utils/prof/shmemi_prof.h",

@@ -31,15 +31,17 @@ _PREFIX_OPERATORS = {"*", "&", "+", "-", "!", "~", "++", "--", "sizeof", "aligno
 _TYPE_WORDS = {"int", "long", "short", "char", "unsigned", "signed", "bool", "float", "double", "const"}
 _AFTER_VARIABLE = {";", ",", "=", "{", "["}
 _STATEMENT_WORDS = {"return", "else", "do", "case"}
-# The members of AscendC's parameter structs that are counts or strides, and two that have a second name.
+# The members of AscendC's parameter structs that are counts or strides.
 HARDWARE_FIELDS = frozenset(
     {"blockCount", "blockLen", "srcStride", "dstStride", "srcGap", "dstGap", "leftPadding", "rightPadding"}
     | {f"{operand}{unit}Stride" for operand in ("dst", "src", "src0", "src1") for unit in ("Blk", "Rep")}
     | {"dstRepeatSize", "srcRepeatSize", "repeatTimes", "nSize", "cSize", "hSize", "wSize"}
     | {"src0BlockStride", "src0RepeatStride", "src1RepeatStride"}
     | {"ndNum", "nValue", "dValue", "srcNdMatrixStride", "srcNStride", "dstDStride", "dstNdMatrixStride"}
+    | {"srcDValue", "dstNzC0Stride", "dstNzNStride", "dstNzMatrixStride", "startIndex", "dstFracGap"}
+    | {"l1H", "l1W", "channelSize", "kExtension", "mExtension", "kStartPt", "mStartPt", "blockNum"}
+    | {"repeatStride", "repeatTime", "mSize", "srcNdStride", "dstNdStride"}
 )
-_FIELD_ALIASES = {"srcGap": "srcStride", "dstGap": "dstStride"}
 
 
 @dataclass(frozen=True, order=True)
@@ -210,7 +212,7 @@ class _Source:
             member = _spell(self.tokens[first : index + 1])
             arguments = (
                 f"*{_spell(owner)}" if self.word(index - 1) == "->" else _spell(owner),
-                quote(_FIELD_ALIASES.get(token.text, token.text)),
+                quote(token.text),
                 f"'{operation[0]}'",
                 "0" if operation == "=" else member,
             )

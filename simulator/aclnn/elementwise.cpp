@@ -66,12 +66,12 @@ void compute(const Elementwise& work, Wide (*formula)(const Wide*)) {
         operands[work.inputs.size()] = load<Wide>(&work.scalar->bytes, work.scalar->type);
     }
     std::vector<int64_t> position(shape.size(), 0);
-    const bool reads_undefined = task_reads_undefined();
+    const bool follows_undefined = reads_undefined();
     do {
         for (size_t index = 0; index < work.inputs.size(); ++index) {
-            if (reads_undefined) {
-                derive_in_task({cursors.back().address(), aclDataTypeSize(work.output.type)},
-                               {cursors[index].address(), aclDataTypeSize(work.inputs[index].type)});
+            if (follows_undefined) {
+                derive_undefined({cursors.back().address(), aclDataTypeSize(work.output.type)},
+                                 {cursors[index].address(), aclDataTypeSize(work.inputs[index].type)});
             }
             operands[index] =
                 load_converted<Wide>(cursors[index].address(), work.inputs[index].type, work.compute_type);

@@ -1,4 +1,4 @@
-// AscendC for a vector core, on the simulator.
+// AscendC on the simulator.
 #pragma once
 
 #include "ascendc/cast.h"
@@ -25,3 +25,8 @@
 #include "ascendc/tensor.h"
 #include "ascendc/tensor_operators.h"
 #include "ascendc/tuple.h"
+
+#if __NPU_ARCH__ == 2201
+#include "ascendc/cube.h"
+#include "ascendc/cube_3510.h"
+#endif

@@ -31,6 +31,8 @@ DTYPES = {
     "float": np.dtype("float32"),
     "double": np.dtype("float64"),
 }
+# An array for int4b_t holds two values in each byte.
+_ARRAY_DTYPES = DTYPES | {"int4b_t": np.dtype("uint8")}
 
 
 def profile(name=A3):
@@ -154,7 +156,7 @@ class Snippet:
         data = np.zeros((3 * blocks + 1, SLICE_BYTES), np.uint8)
         for index, (array, name) in enumerate(zip((x, y, out), (self.x, self.y, self.out), strict=True)):
             shares = (
-                np.ascontiguousarray(array, DTYPES[name])
+                np.ascontiguousarray(array, _ARRAY_DTYPES[name])
                 .reshape(blocks, np.size(array) // blocks)
                 .view(np.uint8)
             )
@@ -163,7 +165,7 @@ class Snippet:
         with tempfile.NamedTemporaryFile() as file:
             command = [self.owner.program, str(self.number), str(blocks), str(count), file.name]
             outcome = run_program(command, stdin=data.tobytes(), **options)
-            results = np.frombuffer(file.read(), DTYPES[self.out])
+            results = np.frombuffer(file.read(), _ARRAY_DTYPES[self.out])
         assert results.size, outcome.stderr
         slices = results.reshape(3 * blocks + 1, -1)[2 * blocks :]
         if shared:

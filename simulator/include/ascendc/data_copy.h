@@ -1,4 +1,4 @@
-// Copies between global memory and UB, and within UB.
+// Copies between global memory and UB or L1, within UB, and from L1 to the bias table and the fixpipe buffer.
 #pragma once
 
 #include "ascendc/tensor.h"
@@ -156,7 +156,7 @@ Transfer transfer(const AscendC::GlobalTensor<T>& to, const AscendC::LocalTensor
 
 template <typename T>
 Transfer transfer(const AscendC::LocalTensor<T>& to, const AscendC::LocalTensor<T>& from) {
-    return {Direction::kWithinUb, to.view(), nullptr, from.view(), element_of<T>(), sizeof(T)};
+    return {Direction::kLocal, to.view(), nullptr, from.view(), element_of<T>(), sizeof(T)};
 }
 
 template <typename To, typename From>
@@ -196,7 +196,8 @@ namespace AscendC {
 #define DEVVAL_SIM_DATA_COPY(To, From)                                                                      \
     template <typename T>                                                                                   \
     void DataCopy(const To<T>& dst, const From<T>& src, uint32_t count, Site site = Site::here()) {         \
-        devval_sim::copy_elements({"DataCopy", site}, devval_sim::transfer(dst, src), count);               \
+        devval_sim::copy_contiguous({"DataCopy", site}, devval_sim::transfer(dst, src),                     \
+                                    devval_sim::bytes_of<T>(count));                                        \
     }                                                                                                       \
     template <typename T>                                                                                   \
     void DataCopy(const To<T>& dst, const From<T>& src, const DataCopyParams& params,                       \
@@ -254,7 +255,7 @@ void SetPadValue(T value) {
     devval_sim::set_pad_value(devval_sim::scalar_bits(value));
 }
 
-// The atomic mode applies to every later copy from UB to global memory, SHMEM's puts included.
+// The atomic mode applies to every later copy from the core to global memory, SHMEM's puts included.
 template <typename T>
 void SetAtomicAdd(Site site = Site::here()) {
     devval_sim::set_atomic({"SetAtomicAdd", site}, devval_sim::Atomic::kAdd);

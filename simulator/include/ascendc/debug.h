@@ -32,6 +32,8 @@ Printed printed(T value) {
 DEVVAL_SIM_API int print_formatted(const char* format, const Printed* arguments, size_t count);
 DEVVAL_SIM_API void dump_tensor(const void* address, Element element, uint32_t label, uint32_t count,
                                 const AscendC::ShapeInfo& shape, Site site);
+DEVVAL_SIM_API void dump_local_tensor(View tensor, Element element, uint32_t label, uint32_t count,
+                                      const AscendC::ShapeInfo& shape, Site site);
 [[noreturn]] DEVVAL_SIM_API void fail_assertion(const char* condition, Site site, const char* format,
                                                 const Printed* arguments, size_t count);
 
@@ -82,8 +84,7 @@ using ::PRINTF;
 template <typename T>
 void DumpTensor(const LocalTensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& shape = {},
                 Site site = Site::here()) {
-    const void* address = reinterpret_cast<const void*>(tensor.GetPhyAddr());
-    devval_sim::dump_tensor(address, devval_sim::element_of<T>(), label, count, shape, site);
+    devval_sim::dump_local_tensor(tensor.view(), devval_sim::element_of<T>(), label, count, shape, site);
 }
 
 template <typename T>
@@ -118,6 +119,18 @@ inline void InitDump(bool, uint32_t) {}
 DEVVAL_SIM_DUMP(asc_dump)
 DEVVAL_SIM_DUMP(asc_dump_gm)
 DEVVAL_SIM_DUMP(asc_dump_ubuf)
+#undef DEVVAL_SIM_DUMP
+
+// A pointer into a cube core's memory is an offset, as GetPhyAddr gives it.
+#define DEVVAL_SIM_DUMP(name, memory)                                                                        \
+    template <typename T>                                                                                    \
+    void name(const T* offset, uint32_t label, uint32_t count,                                               \
+              devval_sim::Site site = devval_sim::Site::here()) {                                            \
+        const uint32_t address = start_of(devval_sim::Memory::memory) + reinterpret_cast<uintptr_t>(offset); \
+        devval_sim::dump_local_tensor({address}, devval_sim::element_of<T>(), label, count, {}, site);       \
+    }
+DEVVAL_SIM_DUMP(asc_dump_l1buf, kL1)
+DEVVAL_SIM_DUMP(asc_dump_cbuf, kL0C)
 #undef DEVVAL_SIM_DUMP
 
 [[noreturn]] inline void trap(devval_sim::Site site = devval_sim::Site::here()) { AscendC::Trap(site); }

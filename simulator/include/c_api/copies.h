@@ -8,7 +8,7 @@ namespace devval_sim {
 
 template <typename T>
 Transfer transfer(const PointerCall& call, Direction direction, const T* dst, const T* src) {
-    if (direction == Direction::kWithinUb)
+    if (direction == Direction::kLocal)
         return {direction, call.view(dst), nullptr, call.view(src), element_of<T>(), sizeof(T)};
     const bool is_inbound = direction == Direction::kInbound;
     return {direction, call.view(is_inbound ? dst : src), is_inbound ? src : dst, {}, element_of<T>(),
@@ -31,16 +31,16 @@ Transfer transfer(const PointerCall& call, Direction direction, const T* dst, co
     inline void name(void* dst, const void* src, uint32_t bytes, DEVVAL_SIM_SITE) {                    \
         using namespace devval_sim;                                                                    \
         const PointerCall call(#name, site);                                                           \
-        copy_elements(call,                                                                            \
-                      transfer(call, Direction::direction, static_cast<uint8_t*>(dst),                 \
-                               static_cast<const uint8_t*>(src)),                                      \
-                      bytes);                                                                          \
+        copy_contiguous(call,                                                                          \
+                        transfer(call, Direction::direction, static_cast<uint8_t*>(dst),               \
+                                 static_cast<const uint8_t*>(src)),                                    \
+                        bytes);                                                                        \
     }                                                                                                  \
     DEVVAL_SIM_SYNC_FORM((inline), name, (void* dst, const void* src, uint32_t bytes), (dst, src, bytes))
 
 DEVVAL_SIM_C_COPY(asc_copy_gm2ub, kInbound)
 DEVVAL_SIM_C_COPY(asc_copy_ub2gm, kOutbound)
-DEVVAL_SIM_C_COPY(asc_copy_ub2ub, kWithinUb)
+DEVVAL_SIM_C_COPY(asc_copy_ub2ub, kLocal)
 
 // These are the instruction of DataCopyPad. So a gap counts bytes in global memory, and blocks in UB.
 #define DEVVAL_SIM_C_PADDED_COPY(name, direction)                                                          \

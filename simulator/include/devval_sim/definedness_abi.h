@@ -55,8 +55,10 @@ struct ShadowRequest {
 // results throughout if it reads any undefined byte.
 DEVVAL_SIM_API ShadowBytes shadow_in_work(const void* memory, const ShadowRequest& request = {});
 
-// The work leaves arbitrary values in these bytes of its declared writes.
+// The work leaves arbitrary values in these bytes of its declared writes: it uses them as scratch, or they
+// only fill up a fractal.
 DEVVAL_SIM_API void leave_undefined_in_work(const Range& range);
+DEVVAL_SIM_API void leave_unspecified_in_work(const Range& range);
 
 // ---- For use anywhere in a kernel's call
 
@@ -66,11 +68,20 @@ DEVVAL_SIM_API void report_undefined(OriginId origin, Call call, const char* use
 // The value that scalar_load has just read at `address` decides nothing, so it may be undefined.
 DEVVAL_SIM_API void discard_loaded_value(const void* address);
 
-// ---- For use inside DeviceTask::run
+// ---- For use inside DeviceTask::run, or inside Work::run in place of shadow_in_work
+//
+// These suit operands in any memory. Each range is one piece, and each operand has its state from before the
+// run began.
 
-DEVVAL_SIM_API bool task_reads_undefined();
+// Call this first. If it gives true, the results are defined except where the calls below say otherwise.
+DEVVAL_SIM_API bool reads_undefined();
 
-// Makes `result` undefined if any byte of `operand` was when the task began.
-DEVVAL_SIM_API void derive_in_task(const Range& result, const Range& operand);
+DEVVAL_SIM_API bool is_undefined(const Range& operand);  // In any of its bytes.
+
+// Makes all of `result` undefined if any byte of `operand` is.
+DEVVAL_SIM_API void derive_undefined(const Range& result, const Range& operand);
+
+// The bytes at `result` are a copy of `operand`.
+DEVVAL_SIM_API void move_undefined(const void* result, const Range& operand);
 
 }  // namespace devval_sim

@@ -241,6 +241,9 @@ struct Work {
 
 DEVVAL_SIM_API void issue(Pipe pipe, const Work& work, const char* what, Site site);
 
+// GM can have a second address. `copy` resolves that itself, but Work must use the address that this gives.
+DEVVAL_SIM_API void* resolve_alias(const void* address, uint64_t bytes);
+
 // For use inside Work::run: a read whose address depends on data, as in a gather. False if out of bounds.
 DEVVAL_SIM_API bool read_in_work(const Range& range);
 
@@ -258,7 +261,7 @@ constexpr uint32_t kImplicitEvent = kHardwareEvents + kMaxBuffers;
 constexpr uint32_t kEvents = kImplicitEvent + 1;
 
 DEVVAL_SIM_API void set_flag(Pipe from, Pipe to, uint32_t id, Site site);
-DEVVAL_SIM_API void wait_flag(Pipe from, Pipe to, uint32_t id, Site site);
+DEVVAL_SIM_API void wait_flag(Pipe from, Pipe to, uint32_t id, Site site, const char* what = "WaitFlag");
 DEVVAL_SIM_API void pipe_barrier(Pipe pipe, Site site);
 
 // Which of a launch's cores take part in a barrier: those of the caller's kind, or all.

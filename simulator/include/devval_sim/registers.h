@@ -41,10 +41,22 @@ struct TensorUses {
     SpanSet written;
 };
 
-enum class Mode : uint8_t { kAtomic, kAtomicElement, kMaskMode, kMask, kInboundLoops, kOutboundLoops };
-constexpr int kModeCount = 6;
+enum class Mode : uint8_t {
+    kAtomic,
+    kAtomicElement,
+    kMaskMode,
+    kMask,
+    kInboundLoops,
+    kOutboundLoops,
+    kLoadBoundary,
+    kLoadPadding,
+    kHf32,
+    kUnitFlags
+};
+constexpr int kModeCount = 10;
+constexpr uint32_t kModesThatInitSocStateKeeps = bit_set(Mode::kHf32, Mode::kUnitFlags);
 
-// Each field is defined so that zero is the state after InitSocState.
+// Each field is defined so that zero is its default state.
 struct Modes {
     uint64_t masked_off[2];  // The complement of the vector mask.
     bool mask_counts;
@@ -53,6 +65,10 @@ struct Modes {
     Element atomic_element;
     bool has_copy_loops[2];  // Inbound and outbound.
     CopyLoops copy_loops[2];
+    uint32_t load_boundary;  // This and the next are for the LoadData that unfolds an image.
+    uint32_t load_padding;
+    bool has_hf32;
+    bool has_unit_flags_set;   // In any part of L0C.
     Call setters[kModeCount];  // The call that last set each mode.
 };
 

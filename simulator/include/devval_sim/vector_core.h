@@ -16,6 +16,9 @@ struct View {
     uint32_t end = 0;
 };
 
+// As a kernel spells the type.
+DEVVAL_SIM_API const char* name_of(Element element);
+
 // Each of these returns false after reporting a finding, if the call breaks the rule.
 DEVVAL_SIM_API bool check_aligned(Call call, const char* role, View view, uint32_t alignment = kBlockBytes);
 // An overrun gives false only if it leaves the memory: within that the access goes ahead, as on the chip. The
@@ -30,6 +33,10 @@ DEVVAL_SIM_API void store_element(Call call, View tensor, uint64_t index, const 
 
 // Call before any other scalar access through a tensor. Inserts the events that the vendor's compiler would.
 DEVVAL_SIM_API void synchronise_element(const void* address, uint32_t bytes, bool writes, Site site);
+
+// Call before issuing work on V, MTE2 or MTE3 that uses these bytes of a tensor. It does the same.
+DEVVAL_SIM_API void synchronise_operand(Pipe pipe, const void* address, uint64_t bytes, bool writes,
+                                        Site site);
 
 // ---- Buffers and queues
 
@@ -104,9 +111,9 @@ DEVVAL_SIM_API void await_releases(const Queue& queue, Site site);
 
 // ---- Copies
 
-enum class Direction : uint8_t { kInbound, kOutbound, kWithinUb };
+enum class Direction : uint8_t { kInbound, kOutbound, kLocal };
 
-// `local` is the UB side; within UB it is the destination, and `local_source` the source.
+// `local` is the core's side. In a local copy it is the destination, and `local_source` the source.
 struct Transfer {
     Direction direction;
     View local;
@@ -166,7 +173,7 @@ struct CopyLoops {
     uint64_t destination_strides[2];
 };
 
-DEVVAL_SIM_API void copy_elements(Call call, const Transfer& transfer, uint64_t count);
+DEVVAL_SIM_API void copy_contiguous(Call call, const Transfer& transfer, uint64_t bytes);
 DEVVAL_SIM_API void copy_blocks(Call call, const Transfer& transfer, const Bursts& bursts);
 DEVVAL_SIM_API void copy_padded(Call call, const Transfer& transfer, const Bursts& bursts, PadRequest pad);
 DEVVAL_SIM_API void copy_slices(Call call, const Transfer& transfer, const Slice* destination,

@@ -49,7 +49,7 @@ void submit_once(Call call, const Transfer& transfer, Copy piece, uint32_t align
 
 void submit_copy(Call call, const Transfer& transfer, const Copy& piece, uint32_t alignment = kBlockBytes) {
     const bool is_outbound = transfer.direction == Direction::kOutbound;
-    if (transfer.direction == Direction::kWithinUb || !registers().has_copy_loops[is_outbound])
+    if (transfer.direction == Direction::kLocal || !registers().has_copy_loops[is_outbound])
         return submit_once(call, transfer, piece, alignment);
     registers().use(is_outbound ? Mode::kOutboundLoops : Mode::kInboundLoops, call);
     const CopyLoops& loops = registers().copy_loops[is_outbound];
@@ -64,6 +64,68 @@ void submit_copy(Call call, const Transfer& transfer, const Copy& piece, uint32_
             submit_once(call, part, piece, alignment);
         }
     }
+}
+
+bool is_on_cube_core(const Transfer& transfer) {
+    return memory_at(transfer.local.address) != Memory::kUb ||
+           memory_at(transfer.local_source.address) != Memory::kUb;
+}
+
+// What DataCopy's length and its destination's gap count, which is also the destination's alignment.
+uint32_t length_unit(const Transfer& transfer) {
+    const Memory memory = memory_at(transfer.local.address);
+    return memory == Memory::kBiasTable ? 64 : memory == Memory::kFixpipeBuffer ? 128 : kBlockBytes;
+}
+
+// The pipe that makes a cube core's plain copy; kAll, after a finding, if the chip has no such path.
+Pipe cube_pipe_of(Call call, const Transfer& transfer) {
+    const Memory local = memory_at(transfer.local.address);
+    const Memory source = memory_at(transfer.local_source.address);
+    const bool is_local = transfer.direction == Direction::kLocal;
+    const bool is_outbound = transfer.direction == Direction::kOutbound;
+    if (!is_local && local == Memory::kL1) return is_outbound ? Pipe::kMte3 : Pipe::kMte2;
+    if (source == Memory::kL1 && local == Memory::kBiasTable) return Pipe::kMte1;
+    if (source == Memory::kL1 && local == Memory::kFixpipeBuffer) return Pipe::kFix;
+    const char* hint = is_local && source == Memory::kUb && local == Memory::kL1
+                           ? "only the high-level Matmul class does that, through global memory"
+                           : "LoadData fills L0A and L0B, and Fixpipe empties L0C";
+    report(error(Kind::kHardwareLimit, call, hint), "%s in this form does not copy from %s to %s", call.name,
+           is_local      ? name_of(source)
+           : is_outbound ? name_of(local)
+                         : "global memory",
+           is_outbound ? "global memory" : name_of(local));
+    return Pipe::kAll;
+}
+
+void submit_on_cube_core(Call call, const Transfer& transfer, Copy piece) {
+    if (!runs_on(CoreKind::kCube, call) || piece.bytes == 0 || piece.count == 0) return;
+    const Pipe pipe = cube_pipe_of(call, transfer);
+    if (pipe == Pipe::kAll) return;
+    const auto span = [&](int64_t stride) { return (piece.count - 1) * stride + piece.bytes; };
+    const auto is_valid = [&](const char* role, View view, int64_t stride, uint32_t alignment) {
+        return check_aligned(call, role, view, alignment) &&
+               check_extent(call, role, view, span(stride), memory_at(view.address));
+    };
+    uint8_t* const base = this_core().ub;
+    if (pipe == Pipe::kMte3) {
+        if (!is_valid("source", transfer.local, piece.source_stride, kBlockBytes)) return;
+        piece.source = base + transfer.local.address;
+        piece.destination = const_cast<void*>(transfer.global);
+        synchronise_operand(pipe, piece.destination, span(piece.destination_stride), true, call.site);
+        apply_atomic_mode(call, piece);
+    } else {
+        if (!is_valid("destination", transfer.local, piece.destination_stride, length_unit(transfer)) ||
+            (pipe != Pipe::kMte2 &&
+             !is_valid("source", transfer.local_source, piece.source_stride, kBlockBytes)))
+            return;
+        piece.source = pipe == Pipe::kMte2 ? transfer.global : base + transfer.local_source.address;
+        piece.destination = base + transfer.local.address;
+        if (pipe == Pipe::kMte2)
+            synchronise_operand(pipe, piece.source, span(piece.source_stride), false, call.site);
+    }
+    // The vendor's Fixpipe refills the fixpipe buffer with no barrier after the copy that read it.
+    if (pipe == Pipe::kFix) pipe_barrier(pipe, call.site);
+    copy(pipe, piece, call.name, call.site);
 }
 
 bool check_global_alignment(Call call, const Transfer& transfer) {
@@ -152,24 +214,25 @@ struct SlicedTensor {
 
 }  // namespace
 
-void copy_elements(Call call, const Transfer& transfer, uint64_t count) {
-    const uint64_t bytes = count * transfer.element_bytes;
-    if (bytes % kBlockBytes) {
-        report({Kind::kMisaligned, Severity::kWarning, call.name, call.site, "DataCopyPad copies any length"},
-               "%s of %lu bytes is rounded down to %lu, a multiple of 32", call.name, bytes,
-               bytes - bytes % kBlockBytes);
+void copy_contiguous(Call call, const Transfer& transfer, uint64_t bytes) {
+    const uint32_t unit = length_unit(transfer);
+    if (bytes % unit) {
+        report({Kind::kMisaligned, Severity::kWarning, call.name, call.site,
+                is_on_cube_core(transfer) ? "round the count up" : "DataCopyPad copies any length"},
+               "%s of %lu bytes is rounded down to %lu, a multiple of %u", call.name, bytes,
+               bytes - bytes % unit, unit);
     }
-    copy_blocks(call, transfer, {1, bytes / kBlockBytes, 0, 0});
+    copy_blocks(call, transfer, {1, bytes / unit, 0, 0});
 }
 
 void copy_blocks(Call call, const Transfer& transfer, const Bursts& bursts) {
-    if (!check_limit(call, "blockCount", bursts.count, 0, kMaxPieces) ||
-        !check_global_alignment(call, transfer))
-        return;
-    Copy piece{nullptr, nullptr, bursts.length * kBlockBytes, static_cast<uint32_t>(bursts.count)};
+    if (!check_limit(call, "blockCount", bursts.count, 0, kMaxPieces)) return;
+    const uint32_t unit = length_unit(transfer);
+    Copy piece{nullptr, nullptr, bursts.length * unit, static_cast<uint32_t>(bursts.count)};
     piece.source_stride = piece.bytes + bursts.source_gap * kBlockBytes;
-    piece.destination_stride = piece.bytes + bursts.destination_gap * kBlockBytes;
-    submit_copy(call, transfer, piece);
+    piece.destination_stride = piece.bytes + bursts.destination_gap * unit;
+    if (is_on_cube_core(transfer)) return submit_on_cube_core(call, transfer, piece);
+    if (check_global_alignment(call, transfer)) submit_copy(call, transfer, piece);
 }
 
 void copy_padded(Call call, const Transfer& transfer, const Bursts& bursts, PadRequest pad) {
@@ -207,7 +270,8 @@ void copy_padded(Call call, const Transfer& transfer, const Bursts& bursts, PadR
 
 void copy_slices(Call call, const Transfer& transfer, const Slice* destination, const Slice* source,
                  uint32_t rank) {
-    if (!check_limit(call, "dimValue", rank, 1, kMaxRank)) return;
+    if (!check_limit(call, "dimValue", rank, 1, kMaxRank) || !check_extent(call, "tensor", transfer.local, 0))
+        return;
     const bool is_inbound = transfer.direction == Direction::kInbound;
     const SlicedTensor local{is_inbound ? destination : source, rank, transfer.element_bytes};
     const SlicedTensor global{is_inbound ? source : destination, rank, transfer.element_bytes};

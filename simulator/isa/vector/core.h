@@ -9,8 +9,6 @@ namespace devval_sim {
 
 inline Registers& registers() { return *this_core().registers; }
 
-const char* name_of(Element element);
-
 // Returns false after reporting a finding, if the call does not take the type.
 bool check_type(Call call, TypeRule rule, Element element);
 
@@ -26,9 +24,6 @@ void synchronise_pipes(Pipe from, Pipe to, Site site);
 
 inline void await_vector_pipe(Site site) { synchronise_pipes(Pipe::kVector, Pipe::kScalar, site); }
 
-// Call before issuing work that uses these bytes of a tensor. Inserts the event that the vendor's compiler
-// would.
-void synchronise_operand(Pipe pipe, const void* address, uint64_t bytes, bool writes, Site site);
 // Call when all pipes have been drained, after which no event need be inserted for what came before.
 void forget_tensor_uses();
 

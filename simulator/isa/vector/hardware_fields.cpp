@@ -11,6 +11,18 @@
 
 namespace devval_sim {
 
+namespace {
+
+// DataCopyParams has two names for each of its gaps. No struct has both as separate members.
+bool is_same_field(const char* left, const char* right) {
+    const auto usual = [](const char* name) {
+        return strcmp(name, "srcGap") == 0 ? "srcStride" : strcmp(name, "dstGap") == 0 ? "dstStride" : name;
+    };
+    return strcmp(usual(left), usual(right)) == 0;
+}
+
+}  // namespace
+
 struct Overflows {
     const Overflows* rest;
     const char* field;
@@ -33,7 +45,7 @@ const Overflows* with_overflow(const Overflows* list, const char* field, int64_t
 
 const Overflows* without_overflow(const Overflows* list, const char* field) {
     if (!list) return nullptr;
-    if (strcmp(list->field, field) == 0) return list->rest;
+    if (is_same_field(list->field, field)) return list->rest;
     const Overflows* rest = without_overflow(list->rest, field);
     return rest == list->rest ? list : with_overflow(rest, list->field, list->value, list->most, list->site);
 }

@@ -53,8 +53,15 @@ void set_copy_loops(Call call, Direction direction, const CopyLoops* loops) {
 }
 
 void reset_modes() {
-    static_cast<Modes&>(registers()) = {};
-    registers().inherited = 0;
+    Modes& modes = registers();
+    Modes reset{};
+    reset.has_hf32 = modes.has_hf32;
+    reset.has_unit_flags_set = modes.has_unit_flags_set;
+    for (int mode = 0; mode < kModeCount; ++mode) {
+        if (kModesThatInitSocStateKeeps >> mode & 1) reset.setters[mode] = modes.setters[mode];
+    }
+    modes = reset;
+    registers().inherited &= kModesThatInitSocStateKeeps;
 }
 
 }  // namespace devval_sim

@@ -111,14 +111,15 @@ int print_formatted(const char* format, const Printed* arguments, size_t count) 
 void dump_tensor(const void* address, Element element, uint32_t label, uint32_t count,
                  const AscendC::ShapeInfo& shape, Site site) {
     pipe_barrier(Pipe::kAll, site);
-    const bool is_local =
-        reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(this_core().ub) <=
-        this_core().ub_bytes;
+    const uintptr_t local_address =
+        reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(this_core().ub);
+    const Memory memory = memory_at(local_address);
+    const bool is_local = local_address - start_of(memory) <= chip().bytes_of(memory);
     const uint32_t row =
         shape.shapeDim > 1 && shape.shape[shape.shapeDim - 1] ? shape.shape[shape.shapeDim - 1] : count;
     Text text;
     fprintf(text.stream(), "DumpTensor: desc=%u, data_type=%s, position=%s, dump_size=%u\n", label,
-            name_of(element), is_local ? "UB" : "GM", count);
+            name_of(element), is_local ? name_of(memory) : "GM", count);
     for (uint32_t index = 0; index < count; ++index) {
         uint64_t value = 0;
         const uint8_t* source = static_cast<const uint8_t*>(address) + uint64_t{index} * size_of(element);
@@ -129,6 +130,18 @@ void dump_tensor(const void* address, Element element, uint32_t label, uint32_t 
         if ((index + 1) % row == 0 || index + 1 == count) fputs("]\n", text.stream());
     }
     text.emit();
+}
+
+void dump_local_tensor(View tensor, Element element, uint32_t label, uint32_t count,
+                       const AscendC::ShapeInfo& shape, Site site) {
+    const Call call{"DumpTensor", site};
+    const Memory memory = memory_at(tensor.address);
+    if (!runs_on(memory == Memory::kUb ? CoreKind::kVector : CoreKind::kCube, call)) return;
+    if (memory != Memory::kUb && memory != Memory::kL1 && memory != Memory::kL0C) {
+        return report(error(Kind::kHardwareLimit, call),
+                      "DumpTensor prints global memory, UB, L1 and L0C, but not %s", name_of(memory));
+    }
+    dump_tensor(this_core().ub + tensor.address, element, label, count, shape, site);
 }
 
 void fail_assertion(const char* condition, Site site, const char* format, const Printed* arguments,

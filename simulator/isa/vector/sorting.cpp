@@ -165,9 +165,8 @@ void sort_fully(const Instruction& instruction, View scratch) {
     const uint32_t records = instruction.extent.repeats * kRunLength;
     const auto copy_to_scratch = [&] {
         order_pipe(PIPE_V, call.site);
-        copy_elements(call,
-                      {Direction::kWithinUb, scratch, nullptr, sorted, Element::kUint64, sizeof(Record)},
-                      records);
+        copy_contiguous(call, {Direction::kLocal, scratch, nullptr, sorted, Element::kUint64, sizeof(Record)},
+                        records * sizeof(Record));
         order_pipe(PIPE_V, call.site);
     };
     sort_runs(instruction);

@@ -44,6 +44,12 @@ void issue(Pipe pipe, const Work& work, const char* what, Site site) {
     CoreCall(origin)->pipes.issue(pipe, work, origin);
 }
 
+void* resolve_alias(const void* address, uint64_t bytes) {
+    if (aliases.empty()) return const_cast<void*>(address);
+    const CoreCall core(running_core->last_origin);
+    return aliases.resolve(const_cast<void*>(address), bytes);
+}
+
 bool read_in_work(const Range& range) { return running_core->pipes.running()->read(range); }
 
 void set_flag(Pipe from, Pipe to, uint32_t id, Site site) {
@@ -52,8 +58,8 @@ void set_flag(Pipe from, Pipe to, uint32_t id, Site site) {
     if (is_own_event(*core, from, to, id, origin)) core->pipes.set_flag(from, to, id, origin);
 }
 
-void wait_flag(Pipe from, Pipe to, uint32_t id, Site site) {
-    const Origin origin = DEVVAL_SIM_ORIGIN("WaitFlag", site);
+void wait_flag(Pipe from, Pipe to, uint32_t id, Site site, const char* what) {
+    const Origin origin = DEVVAL_SIM_ORIGIN(what, site);
     const CoreCall core(origin);
     if (is_own_event(*core, from, to, id, origin)) core->pipes.wait_flag(from, to, id, origin);
 }

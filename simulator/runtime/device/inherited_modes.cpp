@@ -19,6 +19,10 @@ constexpr ModeText kModeTexts[kModeCount] = {
     {"the vector mask", nullptr},
     {"the loop mode of copies into UB", "ResetLoopModePara()"},
     {"the loop mode of copies out of UB", "ResetLoopModePara()"},
+    {"the boundary of LoadData", "SetLoadDataBoundary(0)"},
+    {"the padding value of LoadData", nullptr},
+    {"the HF32 mode", "SetHF32Mode(HF32Mode::DISABLE)"},
+    {"a unit flag of L0C", "Fixpipe with unitFlag 3 on the whole result, or SetFixPipeConfig(result, true),"},
 };
 
 bool is_on(const Modes& modes, int mode) {
@@ -29,6 +33,10 @@ bool is_on(const Modes& modes, int mode) {
         (modes.masked_off[0] | modes.masked_off[1]) != 0,
         modes.has_copy_loops[0],
         modes.has_copy_loops[1],
+        modes.load_boundary != 0,
+        modes.load_padding != 0,
+        modes.has_hf32,
+        modes.has_unit_flags_set,
     };
     return by_mode[mode];
 }
@@ -87,12 +95,12 @@ void report_inherited_mode(Mode mode, Call call) {
     const ModeText& about = kModeTexts[static_cast<int>(mode)];
     const Call& setter = core->info.registers->setters[static_cast<int>(mode)];
     const Origin earlier{setter.name, setter.site};
-    const std::string hint =
-        about.reset ? text(
-                          "call %s before the earlier kernel ends, and begin this one with InitSocState() or "
-                          "a TPipe",
-                          about.reset)
-                    : "set it in this kernel before the call";
+    const char* at_start = kModesThatInitSocStateKeeps & bit_set(mode)
+                               ? ""
+                               : ", and begin this one with InitSocState() or a TPipe";
+    const std::string hint = about.reset
+                                 ? text("call %s before the earlier kernel ends%s", about.reset, at_start)
+                                 : "set it in this kernel before the call";
     core->report(Kind::kModeLeftOn, Severity::kError, origin,
                  text("depends on %s, which an earlier block on this core set with %s and left on",
                       about.name, setter.name),

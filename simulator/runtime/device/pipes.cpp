@@ -349,6 +349,13 @@ void Pipes::execute(Pipe pipe, Item& item) {
 }
 
 void Pipes::report_lone_wait(const Event& event, const Origin& origin) {
+    if (event.id == kImplicitEvent && bit_set(event.from, event.to) == bit_set(Pipe::kMatrix, Pipe::kFix)) {
+        return core_.report(
+            Kind::kPipeSync, Severity::kError, origin,
+            text("waits for unit flags in L0C that no %s in time; on a card the core hangs",
+                 event.to == Pipe::kFix ? "Mmad sets" : "Fixpipe clears"),
+            "give unitFlag 3 to the last Mmad of a result and to the Fixpipe that copies all of it");
+    }
     core_.report(Kind::kPipeSync, Severity::kError, origin,
                  text("waits for event %u of %s_%s, which nothing sets in time; on a card the core hangs",
                       event.id, name_of(event.from), name_of(event.to)),

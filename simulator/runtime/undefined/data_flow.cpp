@@ -7,7 +7,8 @@
 namespace devval_sim {
 namespace {
 
-// Puts the spans in order of address. Where they overlap, the one that starts first stays.
+// Puts the spans in order of address, and joins equal neighbours. Where they overlap, the one that starts
+// first stays.
 void sort_spans(std::vector<UndefinedSpan>& spans) {
     const auto starts_earlier = [](const UndefinedSpan& left, const UndefinedSpan& right) {
         return left.begin < right.begin;
@@ -17,17 +18,26 @@ void sort_spans(std::vector<UndefinedSpan>& spans) {
     size_t kept = 0;
     for (UndefinedSpan span : spans) {
         if (kept > 0) span.begin = std::max(span.begin, spans[kept - 1].end);
-        if (span.begin < span.end) spans[kept++] = span;
+        if (span.begin >= span.end) continue;
+        if (kept > 0 && spans[kept - 1].end == span.begin && spans[kept - 1].state == span.state) {
+            spans[kept - 1].end = span.end;
+        } else {
+            spans[kept++] = span;
+        }
     }
     spans.resize(kept);
+}
+
+auto first_span_after(const std::vector<UndefinedSpan>& spans, const char* address) {
+    return std::partition_point(spans.begin(), spans.end(),
+                                [&](const UndefinedSpan& span) { return span.end <= address; });
 }
 
 // Calls `visit(span)` for the parts of the sorted spans that lie in the given bytes.
 template <typename Visit>
 void visit_spans(const std::vector<UndefinedSpan>& spans, const char* begin, uint64_t bytes, Visit visit) {
-    auto span = std::partition_point(spans.begin(), spans.end(),
-                                     [&](const UndefinedSpan& other) { return other.end <= begin; });
-    for (; span != spans.end() && span->begin < begin + bytes; ++span)
+    for (auto span = first_span_after(spans, begin); span != spans.end() && span->begin < begin + bytes;
+         ++span)
         visit(UndefinedSpan{std::max(span->begin, begin), std::min(span->end, begin + bytes), span->state});
 }
 
@@ -102,12 +112,19 @@ void DataFlow::add_result(const char* begin, const char* end, const Undefined& s
     results_.push_back({begin, end, state});
 }
 
+const Undefined* DataFlow::first_undefined(const Range& operand) const {
+    const char* begin = static_cast<const char*>(operand.address);
+    const auto span = first_span_after(inputs_, begin);
+    return span != inputs_.end() && span->begin < begin + operand.bytes ? &span->state : nullptr;
+}
+
 void DataFlow::derive(const Range& result, const Range& operand) {
+    const Undefined* cause = first_undefined(operand);
+    if (!cause) return;
+    Undefined state = *cause;
+    state.bits = 0xff;
     const char* begin = static_cast<const char*>(result.address);
-    visit_spans(inputs_, static_cast<const char*>(operand.address), operand.bytes, [&](UndefinedSpan span) {
-        span.state.bits = 0xff;
-        add_result(begin, begin + result.bytes, span.state);
-    });
+    add_result(begin, begin + result.bytes, state);
 }
 
 void DataFlow::move(const char* source, uint64_t bytes, const char* destination) {

@@ -41,9 +41,13 @@ class DataFlow {
     void read_unwritten(const Bytes& bytes);
     // The results are the inputs, moved and padded as `copy` says. Call it after the reads.
     void copy(const Copy& copy);
-    // Makes `result` undefined if any byte of `operand` is. Call `sort_inputs` first.
-    void derive(const Range& result, const Range& operand);
+    // Call this before the next three.
     void sort_inputs();
+    // The state of the operand's first undefined byte; null if it has none.
+    const Undefined* first_undefined(const Range& operand) const;
+    // Makes `result` undefined if any byte of `operand` is.
+    void derive(const Range& result, const Range& operand);
+    void move(const char* source, uint64_t bytes, const char* destination);
     void add_result(const char* begin, const char* end, const Undefined& state);
     // Bytes that this operation itself makes undefined.
     Undefined made_here(UndefinedSource::Cause cause) const;
@@ -68,7 +72,6 @@ class DataFlow {
     CodePoint here() const { return code_point(origin_, core_); }
     void add_input(const Bytes& bytes, Undefined state);
     void read_defined(const Bytes& bytes);
-    void move(const char* source, uint64_t bytes, const char* destination);
     void pad(const Padding& padding, const char* begin, uint32_t bytes, const char* first_element);
     bool is_host_memory(const void* address) const;
 

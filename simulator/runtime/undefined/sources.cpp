@@ -7,10 +7,10 @@
 namespace devval_sim {
 
 const UndefinedSource* undefined_source(UndefinedSource::Cause cause, const CodePoint& made_at,
-                                        const std::string& buffer) {
+                                        const std::string& buffer, Memory memory) {
     const auto [entry, is_new] = part_of_world(world->undefined_sources)
                                      .all.try_emplace({cause, made_at.location, made_at.pe, shared(buffer)});
-    if (is_new) entry->second = {cause, made_at, shared(buffer)};
+    if (is_new) entry->second = {cause, made_at, shared(buffer), memory};
     return &entry->second;
 }
 
@@ -26,7 +26,7 @@ const UndefinedSource* source_of_new(const Bytes& bytes) {
                                 is_tensor ? name->second.made_at : CodePoint{allocation.made_at, pe}, buffer);
     }
     return undefined_source(UndefinedSource::Cause::kLocalMemory,
-                            is_named ? name->second.made_at : CodePoint(), buffer);
+                            is_named ? name->second.made_at : CodePoint(), buffer, allocation.memory);
 }
 
 void fill_with_garbage(char* address, uint64_t bytes) {

@@ -7,7 +7,7 @@ namespace devval_sim {
 
 // Needs the world's lock.
 const UndefinedSource* undefined_source(UndefinedSource::Cause cause, const CodePoint& made_at,
-                                        const std::string& buffer = "");
+                                        const std::string& buffer = "", Memory memory = Memory::kUb);
 // The source of bytes that nothing has written since their memory was allocated.
 const UndefinedSource* source_of_new(const Bytes& bytes);
 

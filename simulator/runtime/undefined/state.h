@@ -18,11 +18,20 @@ struct CodePoint {
 
 // How bytes came to be undefined.
 struct UndefinedSource {
-    enum class Cause : uint8_t { kAllocation, kLocalMemory, kQueueBuffer, kPoison, kPadding, kScratch };
+    enum class Cause : uint8_t {
+        kAllocation,
+        kLocalMemory,
+        kQueueBuffer,
+        kPoison,
+        kPadding,
+        kFractalRest,
+        kScratch
+    };
 
     Cause cause;
     CodePoint made_at;
     SharedString buffer;
+    Memory memory = Memory::kUb;  // Which one, for kLocalMemory.
 };
 
 // One source for each cause, place and buffer. They live as long as the world.

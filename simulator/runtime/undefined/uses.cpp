@@ -40,9 +40,15 @@ Explanation explain(const UndefinedSource& source) {
                 "new device memory and the symmetric heap hold garbage: clear them with aclrtMemset or "
                 "aclshmem_calloc, and pass a barrier before a peer uses them"};
         case Cause::kLocalMemory:
-            return {text("bytes of %s that the block had not written", buffer), "reserves them",
-                    "local memory holds garbage when a block starts: clear it with Duplicate, or leave the "
-                    "unwritten part out of the count or mask"};
+            return {
+                text("bytes of %s that the block had not written", buffer), "reserves them",
+                source.memory == Memory::kUb
+                    ? "local memory holds garbage when a block starts: clear it with Duplicate, or leave the "
+                      "unwritten part out of the count or mask"
+                    : "local memory holds garbage when a block starts: give Mmad the true k, set "
+                      "cmatrixInitVal "
+                      "in the first Mmad of a result, and copy out only the rows and columns that were "
+                      "loaded"};
         case Cause::kQueueBuffer:
             return {text("bytes of a queue buffer that nothing had written since %s",
                          call_at(source.made_at).c_str()),
@@ -57,6 +63,9 @@ Explanation explain(const UndefinedSource& source) {
         case Cause::kPadding:
             return {text("the padding of %s", call_at(source.made_at).c_str()), "pads with arbitrary values",
                     "set isPad and a paddingValue, or leave the padding out of the count or mask"};
+        case Cause::kFractalRest:
+            return {text("the part of a fractal beyond the window of %s", call_at(source.made_at).c_str()),
+                    "leaves it unspecified", "keep Mmad's k, and what Fixpipe copies, within the window"};
         case Cause::kScratch:
             break;
     }

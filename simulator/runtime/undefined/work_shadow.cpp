@@ -42,9 +42,7 @@ OriginId OriginTable::id_of(Undefined state) {
 WorkShadow::WorkShadow(DataFlow& flow, Core* core, const std::vector<Range>& reads,
                        const std::vector<Range>& writes)
     : flow(flow), core_(core), reads_(reads), writes_(writes) {
-    if (!settings.checked) return;
-    running_work = this;
-    if (!core) flow.sort_inputs();
+    if (settings.checked) running_work = this;
 }
 
 WorkShadow::~WorkShadow() {
@@ -112,16 +110,28 @@ void WorkShadow::gather(const char* row, uint64_t bytes) {
     }
 }
 
+bool WorkShadow::follow_ranges() {
+    was_asked_ = true;
+    flow.sort_inputs();
+    return !flow.inputs().empty();
+}
+
+void WorkShadow::leave_undefined(const Range& range, UndefinedSource::Cause cause) {
+    if (!made_here_.source || made_here_.source->cause != cause) made_here_ = flow.made_here(cause);
+    for_each_piece(range,
+                   [&](const char* row, uint64_t bytes) { flow.add_result(row, row + bytes, made_here_); });
+}
+
 ShadowBytes shadow_in_work(const void* memory, const ShadowRequest& request) {
     return running_work ? running_work->spread(static_cast<const char*>(memory), request) : ShadowBytes();
 }
 
 void leave_undefined_in_work(const Range& range) {
-    if (!running_work) return;
-    DataFlow& flow = running_work->flow;
-    for_each_piece(range, [&](const char* row, uint64_t bytes) {
-        flow.add_result(row, row + bytes, flow.made_here(UndefinedSource::Cause::kScratch));
-    });
+    if (running_work) running_work->leave_undefined(range, UndefinedSource::Cause::kScratch);
+}
+
+void leave_unspecified_in_work(const Range& range) {
+    if (running_work) running_work->leave_undefined(range, UndefinedSource::Cause::kFractalRest);
 }
 
 void report_undefined(OriginId origin, Call call, const char* use) {
@@ -133,8 +143,17 @@ void report_undefined(OriginId origin, Call call, const char* use) {
 
 void discard_loaded_value(const void* address) { running_core->undefined_loads.discard(address); }
 
-bool task_reads_undefined() { return running_work && !running_work->flow.inputs().empty(); }
+bool reads_undefined() { return running_work && running_work->follow_ranges(); }
 
-void derive_in_task(const Range& result, const Range& operand) { running_work->flow.derive(result, operand); }
+bool is_undefined(const Range& operand) { return running_work->flow.first_undefined(operand) != nullptr; }
+
+void derive_undefined(const Range& result, const Range& operand) {
+    running_work->flow.derive(result, operand);
+}
+
+void move_undefined(const void* result, const Range& operand) {
+    running_work->flow.move(static_cast<const char*>(operand.address), operand.bytes,
+                            static_cast<const char*>(result));
+}
 
 }  // namespace devval_sim

@@ -1,6 +1,6 @@
 // The runtime's side of definedness_abi.h. For an instruction that reads undefined bytes, it spreads their
 // ranges into arrays with an entry for each byte, lets the instruction compute on those, and gathers the
-// results.
+// results. An instruction of the cube core, whose operands lie in several memories, works on the ranges.
 #pragma once
 
 #include <vector>
@@ -31,6 +31,9 @@ class WorkShadow {
     WorkShadow& operator=(const WorkShadow&) = delete;
 
     ShadowBytes spread(const char* memory, const ShadowRequest& request);
+    // The work will name its undefined results range by range. False if it reads nothing undefined.
+    bool follow_ranges();
+    void leave_undefined(const Range& range, UndefinedSource::Cause cause);
 
     DataFlow& flow;
 
@@ -46,6 +49,7 @@ class WorkShadow {
     bool writes_bit_mask_ = false;
     const char* memory_ = nullptr;
     ShadowBytes shadow_;
+    Undefined made_here_;
 };
 
 }  // namespace devval_sim

@@ -39,7 +39,7 @@ LIMITS = [
     ("DataCopyPad(out_gm, x, {1, 4, 0, int64_t{n} << 16, 0})", 65535, "dstStride"),
     ("uint64_t kept; GatherMask(out, x, 1, false, 0, {1, 1, 8, n}, kept)", 255, "src1RepeatStride"),
     (ONE + "p.srcStride = n; DataCopy(out, x_gm, p)", 65535, "srcStride"),
-    (ONE + "p.srcGap = n; p.dstGap = n; p.dstStride = 0; DataCopy(out, x_gm, p)", 65535, "srcStride"),
+    (ONE + "p.srcGap = n; p.dstGap = n; p.dstStride = 0; DataCopy(out, x_gm, p)", 65535, "srcGap"),
     (ONE + "p.dstStride = 2; p.dstStride *= n; DataCopy(out, x_gm, p)", 32767, "dstStride is given 65536"),
     (ONE + "auto* q = &p; q->srcStride += n; auto copy = p; DataCopy(out, x_gm, copy)", 65535, "srcStride"),
     (
@@ -101,4 +101,4 @@ def test_in_counter_mode_copy_moves_the_count_in_each_repeat():
 
 def test_the_rewriter_knows_every_checked_field():
     headers = "".join(path.read_text() for path in (INCLUDE / "ascendc").glob("*.h"))
-    assert set(re.findall(r'narrow_to<\w+>\(\s*"(\w+)"', headers)) == HARDWARE_FIELDS - {"srcGap", "dstGap"}
+    assert set(re.findall(r'narrow_to<\w+>\(\s*"(\w+)"', headers)) == HARDWARE_FIELDS - {"srcGap"}

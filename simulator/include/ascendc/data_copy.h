@@ -146,12 +146,14 @@ namespace devval_sim {
 
 template <typename T>
 Transfer transfer(const AscendC::LocalTensor<T>& to, const AscendC::GlobalTensor<T>& from) {
-    return {Direction::kInbound, to.view(), from.GetPhyAddr(), {}, element_of<T>(), sizeof(T)};
+    return {Direction::kInbound, to.view(), from.GetPhyAddr(), {},
+            element_of<T>(),     sizeof(T), from.bypasses_l2()};
 }
 
 template <typename T>
 Transfer transfer(const AscendC::GlobalTensor<T>& to, const AscendC::LocalTensor<T>& from) {
-    return {Direction::kOutbound, from.view(), to.GetPhyAddr(), {}, element_of<T>(), sizeof(T)};
+    return {Direction::kOutbound, from.view(), to.GetPhyAddr(), {},
+            element_of<T>(),      sizeof(T),   to.bypasses_l2()};
 }
 
 template <typename T>

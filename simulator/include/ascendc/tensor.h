@@ -254,6 +254,7 @@ class GlobalTensor {
 
     GlobalTensor operator[](uint64_t offset) const {
         GlobalTensor result;
+        result.bypasses_l2_ = bypasses_l2_;
         result.SetGlobalBuffer(GetPhyAddr(offset), bufferSize_ > offset ? bufferSize_ - offset : 0);
         return result;
     }
@@ -261,6 +262,7 @@ class GlobalTensor {
     template <typename U>
     GlobalTensor<U> ReinterpretCast() const {
         GlobalTensor<U> result;
+        if (bypasses_l2_) result.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
         result.SetGlobalBuffer(reinterpret_cast<U*>(address_),
                                bufferSize_ * devval_sim::kElementBits<T> / devval_sim::kElementBits<U>);
         return result;
@@ -272,13 +274,17 @@ class GlobalTensor {
 
     // A hint about speed only, which changes no result.
     template <CacheRwMode = CacheRwMode::RW>
-    void SetL2CacheHint(CacheMode) {}
+    void SetL2CacheHint(CacheMode mode) {
+        bypasses_l2_ = mode == CacheMode::CACHE_MODE_DISABLE;
+    }
+    bool bypasses_l2() const { return bypasses_l2_; }
 
     T* address_ = nullptr;
     uint64_t bufferSize_ = 0;
 
   private:
     ShapeInfo shape_;
+    bool bypasses_l2_ = false;
 };
 
 // Hands out one local memory from offset 0, for kernels that have no TPipe.

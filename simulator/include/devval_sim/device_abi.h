@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "devval_sim/core_kinds.h"
+#include "devval_sim/cost.h"
 
 #define DEVVAL_SIM_API __attribute__((visibility("default")))
 
@@ -118,7 +119,7 @@ DEVVAL_SIM_API CoreInfo* current_core();
 // this reports a finding only if the kernel starts no core of that kind.
 DEVVAL_SIM_API bool runs_on(CoreKind kind, Call call);
 
-// Simulates the 50 MHz system counter, deterministically. It advances with each call and with work issued.
+// Stands in for the system counter. It tells no time: it counts its readings and the instructions issued.
 DEVVAL_SIM_API int64_t system_cycle();
 
 // ---- Launching
@@ -216,6 +217,7 @@ struct Copy {
     Atomic atomic = Atomic::kNone;
     Element element = Element::kUint8;  // Matters only to an atomic copy.
     Padding padding = {};
+    bool bypasses_l2 = false;  // Only the timing model cares.
 };
 
 // A copy from GM belongs on kMte2, one from UB or L1 to GM on kMte3, and UB to UB on kVector.
@@ -237,6 +239,9 @@ struct Work {
     bool follows_earlier_work = false;  // As if a barrier of the pipe came before it.
     Atomic atomic = Atomic::kNone;      // Its writes are atomic updates of elements of this type.
     Element element = Element::kUint8;
+    // Only the timing model cares for these.
+    bool bypasses_l2 = false;
+    Cost cost = {};
 };
 
 DEVVAL_SIM_API void issue(Pipe pipe, const Work& work, const char* what, Site site);

@@ -121,6 +121,7 @@ struct Transfer {
     View local_source;
     Element element;
     uint32_t element_bytes;
+    bool bypasses_l2 = false;
 };
 
 constexpr int64_t kMaxPieces = 4095;

@@ -44,6 +44,7 @@ void submit_once(Call call, const Transfer& transfer, Copy piece, uint32_t align
         piece.destination = ub + transfer.local.address;
         piece.source = ub + source.address;
     }
+    piece.bypasses_l2 = transfer.bypasses_l2;
     copy(pipe, piece, call.name, call.site);
 }
 

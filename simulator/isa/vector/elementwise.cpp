@@ -89,6 +89,26 @@ Operand as_bits(Operand operand) {
     return operand;
 }
 
+Cost::Rate rate_of(VectorOp operation) {
+    switch (operation) {
+        case VectorOp::kDiv:
+        case VectorOp::kExp:
+        case VectorOp::kLn:
+        case VectorOp::kSqrt:
+            return Cost::kTranscendental;
+        case VectorOp::kMulAddDst:
+            return Cost::kTwoPass;
+        case VectorOp::kLog2:
+        case VectorOp::kLog10:
+            return Cost::kLibrary;
+        default:
+            break;
+    }
+    const bool is_composite = (operation >= VectorOp::kPower && operation <= VectorOp::kSwiGlu) ||
+                              operation == VectorOp::kSign || operation >= VectorOp::kFrac;
+    return is_composite ? Cost::kLibrary : Cost::kBasic;
+}
+
 }  // namespace
 
 void elementwise(const Instruction& original, VectorOp operation) {
@@ -121,7 +141,7 @@ void elementwise(const Instruction& original, VectorOp operation) {
                            work.reads_destination))
         return;
 
-    Footprint footprint(call);
+    Footprint footprint(call, rate_of(operation));
     work.scalar = footprint.add_scalar(instruction);
     work.first = work.destination =
         footprint.add(Footprint::kWrite, "destination", work.walk, instruction.destination);

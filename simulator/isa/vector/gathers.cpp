@@ -118,7 +118,7 @@ void gather(const Instruction& instruction) {
                "Gather: the destination is the source");
         return;
     }
-    Footprint footprint(call);
+    Footprint footprint(call, Cost::kGather);
     const Layout offsets = add_offsets(footprint, walk, instruction.second.view);
     const Layout destination = footprint.add(Footprint::kWrite, "destination", walk, instruction.destination);
     synchronise_source(call, source);
@@ -143,7 +143,7 @@ void gather_blocks(const Instruction& instruction) {
     const View offsets = instruction.second.view;
     Walk walk;
     if (!walk.resolve(instruction) || !check_aligned(call, "source", source)) return;
-    Footprint footprint(call);
+    Footprint footprint(call, Cost::kBlockGather);
     footprint.add(Footprint::kRead, "table of offsets", offsets, walk.repeats * kBlockBytes);
     const Layout destination = footprint.add(Footprint::kWrite, "destination", walk, instruction.destination);
     synchronise_source(call, source);
@@ -171,7 +171,7 @@ void scatter(const Instruction& instruction, uint32_t destination_bytes) {
                            instruction.destination.view.address + destination_bytes};
     Walk walk;
     if (!walk.resolve(instruction)) return;
-    Footprint footprint(call);
+    Footprint footprint(call, Cost::kGather);
     const Layout offsets = add_offsets(footprint, walk, instruction.second.view);
     const Layout source = footprint.add(Footprint::kRead, "source", walk, instruction.first);
     footprint.add(Footprint::kWrite, "destination", instruction.destination.view, destination_bytes);
@@ -242,7 +242,7 @@ uint64_t gather_by_mask(const Instruction& instruction, bool counts, uint32_t co
     for_each_kept(this_core().ub, [&](uint32_t) { ++kept; });
 
     const View destination = instruction.destination.view;
-    Footprint footprint(call);
+    Footprint footprint(call, Cost::kTwoPass);
     footprint.add(Footprint::kWrite, "destination", destination, kept * bytes);
     synchronise_source(call, instruction.first.view);
     registers().result(VectorResult::kKeptCount).unfinished_writers += footprint.is_valid();

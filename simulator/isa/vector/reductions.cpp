@@ -175,7 +175,8 @@ void reduce_groups(const Instruction& instruction, Group group, ReduceType type,
         return fills ? format.repeat_bytes
                      : round_up(lanes, format.group_lanes) / format.group_lanes * format.bytes;
     };
-    Footprint footprint(call);
+    const bool is_fast = group == Group::kPair || (group == Group::kBlock && size_of(result_type) == 4);
+    Footprint footprint(call, is_fast ? Cost::kBasic : Cost::kReduction);
     const Layout source = footprint.add(Footprint::kRead, "source", walk, instruction.first);
     const uint32_t alignment = format.repeat_bytes < kBlockBytes ? format.repeat_bytes : kBlockBytes;
     footprint.add(Footprint::kWrite, "destination", results, written_bytes(walk.active_lanes),
@@ -235,7 +236,7 @@ void reduce_whole(const Instruction& instruction, ReduceType type, bool with_ind
     const uint32_t result_bytes = bytes * (with_index ? 2 : 1);
     const View result = instruction.destination.view;
     const View scratch = instruction.second.view;
-    Footprint footprint(call);
+    Footprint footprint(call, Cost::kReduction);
     const Layout source = footprint.add(Footprint::kRead, "source", walk, instruction.first);
     footprint.add(Footprint::kWrite, "sharedTmpBuffer", scratch, scratch_bytes);
     footprint.add(Footprint::kWrite, "destination", result, result_bytes, 1, 0, result_bytes);

@@ -60,7 +60,7 @@ void sort_runs(const Instruction& instruction) {
     const View scores = instruction.first.view;
     const View indices = instruction.second.view;
     const View destination = instruction.destination.view;
-    Footprint footprint(call);
+    Footprint footprint(call, Cost::kSort);
     footprint.add(Footprint::kRead, "scores", scores, runs * kRunLength * bytes);
     footprint.add(Footprint::kRead, "indices", indices, runs * kRunLength * sizeof(uint32_t));
     footprint.add(Footprint::kWrite, "destination", destination, runs * kRunLength * sizeof(Record));
@@ -112,7 +112,7 @@ void merge_runs(Call call, Element score, View destination, const View* lists,
         total += lengths[list];
     }
     const uint32_t stride = total * sizeof(Record);
-    Footprint footprint(call);
+    Footprint footprint(call, Cost::kSort);
     for (uint32_t list = 0; list < kLists; ++list) {
         footprint.add(Footprint::kRead, "source", lists[list], lengths[list] * sizeof(Record),
                       info.repeatTimes, stride, sizeof(Record));

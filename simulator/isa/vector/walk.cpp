@@ -160,6 +160,7 @@ Layout Footprint::add(Access access, const char* role, const Walk& walk, const O
     const uint64_t span = walk.span(layout);
     is_valid_ = is_valid_ && check_operand(call_, role, operand.view, span);
     if (!is_valid_) return layout;
+    add_to_cost(access, walk, layout);
     if (walk.is_contiguous(layout)) {
         record(access, layout.address, span, 1, 0);
         return layout;
@@ -173,6 +174,7 @@ Layout Footprint::add(Access access, const char* role, const Walk& walk, const O
 void Footprint::add(Access access, const char* role, View view, uint64_t bytes, uint32_t count,
                     uint64_t stride, uint32_t alignment) {
     if (bytes == 0 || count == 0) return;
+    if (bytes * count > longest_operand_bytes_) longest_operand_bytes_ = bytes * count;
     is_valid_ = is_valid_ && check_aligned(call_, role, view, alignment) &&
                 check_extent(call_, role, view, (count - 1) * stride + bytes);
     if (is_valid_) record(access, view.address, bytes, count, stride);
@@ -183,6 +185,18 @@ ScalarSource Footprint::add_scalar(const Instruction& instruction) {
     const uint32_t bytes = size_of(instruction.second.element);
     add(kRead, "scalar", instruction.second.view, bytes, 1, 0, bytes);
     return {0, instruction.second.view.address, bytes};
+}
+
+void Footprint::add_to_cost(Access access, const Walk& walk, const Layout& layout) {
+    if (cost_operands_ == Cost::kMaxOperands) return;
+    cost_.repeats = walk.repeats;
+    cost_.lanes = walk.lanes;
+    Cost::Operand& operand = cost_.operands[cost_operands_++];
+    operand.start = layout.address / kBlockBytes;
+    operand.block_stride = layout.block_stride / kBlockBytes;
+    operand.repeat_stride = layout.repeat_stride / kBlockBytes;
+    operand.blocks = (walk.lanes_in(0) * layout.element_bytes + kBlockBytes - 1) / kBlockBytes;
+    operand.is_written = access == kWrite;
 }
 
 void Footprint::record_runs(Access access, const Walk& walk, const Layout& layout, uint32_t first_repeat,
@@ -211,10 +225,20 @@ void Footprint::record(Access access, uint64_t address, uint64_t bytes, uint32_t
 }
 
 void Footprint::submit(void (*run)(const void*), const void* closure, uint32_t closure_bytes) {
-    issue(Pipe::kVector,
-          {run, closure, closure_bytes, ranges_.list[kRead], counts_[kRead], ranges_.list[kWrite],
-           counts_[kWrite]},
-          call_.name, call_.site);
+    if (cost_operands_ == 0) {
+        cost_.repeats = round_up(longest_operand_bytes_, kRepeatBytes) / kRepeatBytes;
+        // Of such instructions, only the sorts are timed by their elements, which are records of 8 bytes.
+        cost_.lanes = kRepeatBytes / sizeof(uint64_t);
+    }
+    Work work{run,
+              closure,
+              closure_bytes,
+              ranges_.list[kRead],
+              counts_[kRead],
+              ranges_.list[kWrite],
+              counts_[kWrite]};
+    work.cost = cost_;
+    issue(Pipe::kVector, work, call_.name, call_.site);
 }
 
 }  // namespace devval_sim

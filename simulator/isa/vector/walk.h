@@ -112,7 +112,9 @@ struct ScalarSource {
 // The exact bytes that an instruction reads and writes. It checks them, and then queues the work.
 class Footprint {
   public:
-    explicit Footprint(Call call) : call_(call), ub_(this_core().ub) {}
+    explicit Footprint(Call call, Cost::Rate rate = Cost::kBasic) : call_(call), ub_(this_core().ub) {
+        cost_.rate = rate;
+    }
 
     enum Access : uint8_t { kRead, kWrite };
 
@@ -150,6 +152,7 @@ class Footprint {
     // Enough for the worst mask, which enables every other lane, on each of four operands.
     static constexpr uint32_t kCapacity = 4 * 72;
 
+    void add_to_cost(Access access, const Walk& walk, const Layout& layout);
     void record(Access access, uint64_t address, uint64_t bytes, uint32_t count, uint64_t stride);
     void record_runs(Access access, const Walk& walk, const Layout& layout, uint32_t first_repeat,
                      uint32_t repeats, uint32_t lanes);
@@ -158,6 +161,9 @@ class Footprint {
     Call call_;
     const uint8_t* ub_;
     bool is_valid_ = true;
+    Cost cost_ = {};
+    int cost_operands_ = 0;
+    uint64_t longest_operand_bytes_ = 0;  // Of those that are given without a Walk.
     uint32_t counts_[2] = {};
     union Ranges {
         Ranges() {}  // Left uninitialised: most instructions use three.

@@ -13,6 +13,8 @@ aclError aclrtCmoAsync(void* address, size_t bytes, aclrtCmoType type, aclrtStre
         return fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "aclrtCmoAsync: CANN has only the prefetch");
     if (!Operation(device->host, call.origin).admits({address, bytes}, false))
         return fail(ACL_ERROR_RT_PARAM_INVALID, "aclrtCmoAsync: the bytes lie outside device memory");
-    submit(*stream, {Task::Type::kWork, call.origin, "prefetch", 0, [] {}});
+    Task task{Task::Type::kWork, call.origin, "prefetch", 0, [] {}};
+    task.prefetched = {address, bytes};
+    submit(*stream, std::move(task));
     return 0;
 }

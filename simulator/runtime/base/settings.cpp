@@ -116,6 +116,8 @@ void load_settings() {
     settings.switches.auto_flush = number_variable("AUTO_FLUSH", 0);
     settings.tasks_file = text_variable("TASKS_FILE");
     settings.coverage_folder = text_variable("COVERAGE_FOLDER");
+    settings.trace_folder = text_variable("TRACE_FOLDER");
+    settings.trace_limit = number_variable("TRACE_LIMIT", int64_t{2} << 30);
     load_chip();
     select_events_descriptor();
 }

@@ -25,6 +25,8 @@ struct Settings {
     CompilerSwitches switches;
     std::string tasks_file;
     std::string coverage_folder;
+    std::string trace_folder;
+    uint64_t trace_limit = 0;  // In bytes, for all PEs of a world together.
 };
 
 // Reads the variables again, those of chip() too.

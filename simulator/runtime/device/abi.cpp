@@ -8,9 +8,6 @@
 namespace devval_sim {
 namespace {
 
-// Each reading advances the counter by this much, so that a loop which waits for a time ends.
-constexpr int64_t kCyclesPerReading = 5;
-
 bool is_own_event(Core& core, Pipe from, Pipe to, uint32_t id, const Origin& origin) {
     if (id < kEvents && from != Pipe::kAll && to != Pipe::kAll)
         return has(core.info.kind, from) && has(core.info.kind, to);
@@ -31,7 +28,8 @@ const CompilerSwitches& compiler_switches() {
 int64_t system_cycle() {
     if (!running_core) return 0;
     const CoreCall core(DEVVAL_SIM_ORIGIN("GetSystemCycle", {}));
-    return core->cycles += kCyclesPerReading;
+    if (core->trace) core->trace->read_clock();
+    return core->cycles += trace::kTicksPerReading;
 }
 
 void copy(Pipe pipe, const Copy& copy, const char* what, Site site) {
@@ -93,8 +91,7 @@ void cross_core_arrive(Call call, FlagMode mode, Pipe pipe, uint32_t id) {
     const Origin origin = DEVVAL_SIM_ORIGIN(call.name, call.site);
     const CoreCall core(origin);
     if (pipe == Pipe::kAll) core->pipes.barrier(pipe, origin);
-    const Clock clock = core->pipes.complete(pipe == Pipe::kAll ? Pipe::kScalar : pipe);
-    core->kernel->cross_core.set_flag(*core, mode, clock, id, origin);
+    core->kernel->cross_core.set_flag(*core, mode, pipe == Pipe::kAll ? Pipe::kScalar : pipe, id, origin);
 }
 
 void cross_core_await(Call call, Pipe pipe, uint32_t id) {

@@ -57,6 +57,7 @@ void Core::start(KernelRun& run, CoreKind kind, uint32_t index, Random* skew) {
     has_touched_local = is_in_runtime = false;
     cycles = run.start_cycle;
     last_origin = run.task().origin;
+    if (run.is_traced()) trace = std::make_unique<CoreTrace>(*this);
     state = State::kReady;
     fiber_.start(run_block, this);
 }
@@ -70,6 +71,7 @@ void Core::run_block(void* argument) {
     core.pipes.finish(core.kernel->task().origin);
     core.kernel->cross_core.end_block(core);
     core.engines.deliver();
+    if (core.trace) core.trace->save();
     core.suspend(State::kDone);
 }
 
@@ -97,6 +99,7 @@ void Core::poll_on(uint64_t cost) {
 void Core::retire() {
     if (!unfinished_line_.empty()) print("\n");
     scalar.reset();
+    trace.reset();
     undefined_loads.report_all();
     handouts.reset();
     origins.reset();

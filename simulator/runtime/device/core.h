@@ -7,6 +7,7 @@
 
 #include "base/fiber.h"
 #include "device/block_locals.h"
+#include "device/core_trace.h"
 #include "device/engines.h"
 #include "device/local_memory.h"
 #include "device/pipes.h"
@@ -80,7 +81,6 @@ class Core {
     // Records which transfers are incomplete when a signal is sent, so that a later race can be explained.
     void note_signal(const Origin& origin);
     void print(std::string_view text);
-    void spend(uint64_t bytes) { cycles += 1 + bytes / kBytesPerCycle; }
 
     Ref<Access> untracked_access(const Origin& origin);
     // `fault` continues a sentence that starts with the call and the core.
@@ -114,13 +114,11 @@ class Core {
     bool has_touched_local = false;
     uint64_t shmem_instance = 0;  // The id that the block last gave to aclshmemx_instance_ctx_set.
     uint32_t slowness = 1;
-    int64_t cycles = 0;
+    int64_t cycles = 0;                // See system_cycle.
+    std::unique_ptr<CoreTrace> trace;  // Null unless the launch is traced.
     Origin last_origin;
 
   private:
-    // Bytes per tick of the 50 MHz counter, for a 1.8 GHz core that moves 32 bytes in each of its cycles.
-    static constexpr uint64_t kBytesPerCycle = 1152;
-
     static void run_block(void* core);
     void suspend(State next);
     void release_transfers();

@@ -75,12 +75,18 @@ void require_resident_blocks(Core& core, const Origin& origin) {
     device->joining_launches.note(core, origin);
 }
 
-void CrossCore::arrive(Core& core, const Clock& clock, Round& round) {
-    ++round.arrived;
+void CrossCore::arrive(Core& core, Pipe pipe, const Clock& clock, Round& round) {
+    if (round.arrived++ == 0) round.number = round_count_++;
+    if (core.trace) core.trace->raise(lane_of(pipe), round.number, trace::Record::kWithinLaunch);
     round.cycles = std::max(round.cycles, core.cycles);
     round.gathered.loop = core.actor.loop;
     round.gathered.join({clock, -1, core.actor.loop, nullptr, core.actor.stale, core.actor.counts});
     core.actor.clock.tick();
+}
+
+void CrossCore::trace_wait(Core& core, Pipe pipe, const Round& round) {
+    if (core.trace)
+        core.trace->await(lane_of(pipe), round.number, round.arrived, trace::Record::kWithinLaunch);
 }
 
 // ---- Flags
@@ -99,7 +105,8 @@ CrossCore::Cores CrossCore::receivers_of(const KernelType& type, const Cores& se
     return {core_number(kind, block * type.cores(kind)), type.cores(kind)};
 }
 
-void CrossCore::set_flag(Core& core, FlagMode mode, const Clock& clock, uint32_t id, const Origin& origin) {
+void CrossCore::set_flag(Core& core, FlagMode mode, Pipe pipe, uint32_t id, const Origin& origin) {
+    const Clock clock = core.pipes.complete(pipe);
     if (mode == FlagMode::kAllOfOneKind) require_resident_blocks(core, origin);
     check_kernel_type(core, Severity::kError, origin);
     check_ffts_address(core, Severity::kError, origin);
@@ -115,7 +122,7 @@ void CrossCore::set_flag(Core& core, FlagMode mode, const Clock& clock, uint32_t
     Senders& senders = senders_[{id, mode, members.first}];
     const uint64_t place = own.sets[static_cast<int>(mode)]++ - senders.completed;
     if (place == senders.rounds.size()) senders.rounds.emplace_back();
-    arrive(core, clock, senders.rounds[place]);
+    arrive(core, pipe, clock, senders.rounds[place]);
     if (senders.rounds.front().arrived < members.count) return;
 
     const auto round = std::make_shared<const Round>(std::move(senders.rounds.front()));
@@ -167,6 +174,7 @@ void CrossCore::wait_flag(Core& core, Pipe pipe, uint32_t id, const Origin& orig
     ++flag.waits_by_mode[static_cast<int>(mode)];
     flag.recent_waits[flag.waits++ % std::size(flag.recent_waits)] = core.actor.clock.stamp();
     core.cycles = std::max(core.cycles, round->cycles);
+    trace_wait(core, pipe, *round);
     Actor gathered = round->gathered;
     if (pipe != Pipe::kScalar) {
         join_counts(core.actor, gathered);
@@ -208,7 +216,7 @@ void CrossCore::join(Core& core, BlockBarrier kind, Scope scope, const Origin& o
     const auto entry =
         barrier_rounds_.try_emplace({barrier, barrier_calls_[{barrier, core.actor.core}]++}).first;
     Round& round = entry->second;
-    if (core.info.block_index < members) arrive(core, core.actor.clock, round);
+    if (core.info.block_index < members) arrive(core, Pipe::kScalar, core.actor.clock, round);
     await_cores(
         core, origin, [&] { return round.arrived >= members; },
         [&] {
@@ -217,6 +225,7 @@ void CrossCore::join(Core& core, BlockBarrier kind, Scope scope, const Origin& o
                         round.arrived, members);
         });
     core.cycles = std::max(core.cycles, round.cycles);
+    trace_wait(core, Pipe::kScalar, round);
     core.actor.join(round.gathered);
     if (++round.left == callers) barrier_rounds_.erase(entry);
 }

@@ -19,8 +19,8 @@ enum class BlockBarrier : uint8_t { kSyncAll, kSoftSyncAll, kShmem };
 
 class CrossCore {
   public:
-    // `clock` is that of the pipe on which the flag is set.
-    void set_flag(Core& core, FlagMode mode, const Clock& clock, uint32_t id, const Origin& origin);
+    // The flag is set once `pipe` has done its earlier work.
+    void set_flag(Core& core, FlagMode mode, Pipe pipe, uint32_t id, const Origin& origin);
     // Only `pipe` is then ordered after the sets; the scalar unit stands for all pipes.
     void wait_flag(Core& core, Pipe pipe, uint32_t id, const Origin& origin);
 
@@ -41,6 +41,7 @@ class CrossCore {
     struct Round {
         uint32_t arrived = 0;
         uint32_t left = 0;
+        uint64_t number = 0;  // Among all rounds of the launch.
         int64_t cycles = 0;
         Actor gathered;
     };
@@ -73,7 +74,8 @@ class CrossCore {
 
     static Cores senders_of(const Core& core, FlagMode mode);
     static Cores receivers_of(const KernelType& type, const Cores& senders, FlagMode mode);
-    static void arrive(Core& core, const Clock& clock, Round& round);
+    void arrive(Core& core, Pipe pipe, const Clock& clock, Round& round);
+    static void trace_wait(Core& core, Pipe pipe, const Round& round);
     void check_counter(Core& core, int receiver, uint32_t id, FlagMode mode, const Clock& sets,
                        const Origin& origin);
     std::string describe_senders(const Core& core, uint32_t id) const;
@@ -85,6 +87,7 @@ class CrossCore {
     using Barrier = std::pair<BlockBarrier, int>;
     std::map<std::pair<Barrier, uint64_t>, Round> barrier_rounds_;
     std::map<std::pair<Barrier, int>, uint64_t> barrier_calls_;  // By each core.
+    uint64_t round_count_ = 0;
     uint32_t ended_cores_ = 0;
     bool has_library_call_ = false;
     Origin library_call_;

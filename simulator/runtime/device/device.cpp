@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "base/supervisor.h"
 #include "device/pending_host_reads.h"
+#include "device/trace_file.h"
 
 namespace devval_sim {
 namespace {
@@ -129,6 +130,8 @@ void Device::enqueue(Stream& stream, StreamStep step) {
     if (step.task->on_enqueue) step.task->on_enqueue();
     step.number = step_count_++;
     step.is_recorded = is_recording;
+    step.is_traced = is_tracing;
+    step.batch = batch_;
     if (settings.checked) {
         step.host = host.clock;
         host.clock.tick();
@@ -141,6 +144,7 @@ void Device::enqueue(Stream& stream, StreamStep step) {
 }
 
 void Device::host_learns(const Clock& clock) {
+    if (!has_work()) ++batch_;
     if (!settings.checked) return;
     host.clock.join(clock);
     end_completed_host_reads(host.clock);
@@ -244,6 +248,7 @@ void Device::end_step(Stream& stream, int64_t start_time, const std::string& sig
             json_string(task.origin.what).c_str(), task.kind, stream.id, step.number, task.blocks, start_time,
             now(), step.loop == kNoLoop ? "null" : std::to_string(step.loop).c_str(), signal_edges.c_str());
     }
+    if (step.is_traced && stream.error == 0) trace::save_step(stream);
     if (stream.actor.task) stream.actor.task->has_ended = true;
     stream.steps.pop_front();
 }

@@ -67,6 +67,7 @@ class Device {
     std::optional<RunningWork> running_work;
 
     bool is_recording = false;
+    bool is_tracing = false;
     bool host_writes_poison = false;
     HostShadow host_shadow;
     std::string records;  // JSON lines.
@@ -89,6 +90,7 @@ class Device {
     int stream_count_ = 0;
     uint32_t notify_count_ = 0;
     uint64_t step_count_ = 0;
+    uint64_t batch_ = 0;
     int64_t cycles_ = 0;
     uint32_t actor_count_ = 0;
     std::vector<Stamp> retired_actors_[kMaxSlots];  // By the number of their slots, less one.

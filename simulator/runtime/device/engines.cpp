@@ -4,6 +4,7 @@
 #include "device/aliases.h"
 #include "device/core.h"
 #include "device/device.h"
+#include "device/trace_file.h"
 
 namespace devval_sim {
 namespace {
@@ -19,7 +20,8 @@ void Engines::post(EngineTransfer transfer) {
     transfer.copy = aliases.resolve(transfer.copy);
     transfer.issuer = core_.actor.clock;
     core_.actor.clock.tick();
-    core_.spend(transfer.copy.bytes * transfer.copy.count);
+    ++core_.cycles;
+    if (core_.trace) core_.trace->transfer(transfer);
     posted_.push_back(std::move(transfer));
 }
 
@@ -55,6 +57,7 @@ void Engines::deliver() {
 void Engines::quiet(shmem::Engine engine, int pe) {
     if (engine == shmem::Engine::kSdma) core_.scalar.cache.flush(nullptr);
     deliver();
+    if (core_.trace) core_.trace->quiet();
     Clock& clock = core_.actor.clock;
     // A new epoch shows that the transfers end after the fill of any line that the scalar cache holds.
     clock.tick();
@@ -75,6 +78,10 @@ void Engines::quiet(shmem::Engine engine, int pe) {
 void Engines::record(Notify& notify, const Origin& origin) {
     core_.scalar.cache.flush(nullptr);
     deliver();
+    if (core_.trace) {
+        trace::count_use(trace::key_of(&notify));
+        core_.trace->raise(trace::kEngineLane, trace::key_of(&notify));
+    }
     Clock& issuer = core_.actor.clock;
     Clock& channel = notify.channel;
     if (settings.checked) {

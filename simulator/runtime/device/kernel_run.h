@@ -15,6 +15,7 @@ struct KernelRun {
     const StreamStep& step() const { return stream.steps.front(); }
     const Task& task() const { return *step().task; }
     const KernelType& type() const { return task().build.type; }
+    bool is_traced() const { return step().is_traced && task().is_real_kernel(); }
     bool has_blocks_to_start() const { return started_blocks < task().blocks; }
     bool is_finished() const { return running_cores == 0 && (has_trapped || !has_blocks_to_start()); }
     uint32_t core_count(CoreKind kind) const { return task().blocks * type().cores(kind); }

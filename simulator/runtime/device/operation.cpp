@@ -49,6 +49,7 @@ void Operation::on_pipe(Pipe pipe, uint32_t epoch, uint32_t issued, const Clock&
     issued_ = flow.issued = issued;
     clock_ = &clock;
     learner_ = &learner;
+    if (core_->trace) core_->trace->begin(lane_of(pipe));
 }
 
 void Operation::on_engine(shmem::Engine engine, const Clock& clock) {
@@ -57,6 +58,7 @@ void Operation::on_engine(shmem::Engine engine, const Clock& clock) {
     issued_ = clock.stamp().epoch;
     clock_ = &clock;
     learner_ = &core_->engines.learned;
+    if (core_->trace) core_->trace->begin(trace::kEngineLane);
 }
 
 void Operation::make_atomic(Element element, bool adds) {
@@ -210,6 +212,13 @@ Ref<Access> Operation::make_write_access(const Rows& rows, bool is_in_budget) {
     return access;
 }
 
+inline void Operation::add_to_trace(const Range& range, bool writes) {
+    if (!core_ || !core_->trace) return;
+    const int lane = stamp_.epoch == kInFlight ? trace::kEngineLane : stamp_.lane;
+    core_->trace->access(lane, range, writes, skips_scalar_cache || is_atomic_, origin_);
+    has_traced_write_ |= writes;
+}
+
 bool Operation::read(const Range& range) {
     const Range extent = extent_of(range);
     if (extent.bytes == 0) return true;
@@ -217,7 +226,10 @@ bool Operation::read(const Range& range) {
     if (!locate(extent, false, bytes)) return false;
     const bool is_core_on_gm = core_ && addresses.space_of(extent.address) != Space::kNone;
     if (is_core_on_gm) core_->polls.note(extent, origin_, bytes, stamp_.lane != 0);
-    if (!bytes.allocation) return true;
+    if (!bytes.allocation) {
+        add_to_trace(range, false);
+        return true;
+    }
 
     if (!read_access)
         read_access = make_access(is_atomic_ ? AccessKind::kAtomicRead : AccessKind::kRead, !is_atomic_);
@@ -237,6 +249,7 @@ bool Operation::read(const Range& range) {
     const Rows rows = rows_of(range, bytes);
     rows.for_each([&](const Bytes& row) { flow.read(row); });
     track_read(rows, reading);
+    add_to_trace(range, false);  // Only now does memory hold the value that the read is given.
     if (is_core_on_gm) note_call(*read_access, bytes);
     for (const Bytes& part : std::exchange(old_values.unwritten, {})) flow.read_unwritten(part);
     if (is_scalar() && !flow.inputs().empty()) core_->undefined_loads.note_load({read_access, bytes}, flow);
@@ -249,6 +262,7 @@ bool Operation::write(const Range& range) {
     if (extent.bytes == 0) return true;
     Bytes bytes;
     if (!locate(extent, true, bytes)) return false;
+    add_to_trace(range, true);
     if (core_ && addresses.space_of(extent.address) != Space::kNone) {
         is_scalar_store || is_atomic_ ? core_->polls.note_progress() : core_->polls.note_copy_out(extent);
         ++actor_.gm_accesses;
@@ -293,6 +307,7 @@ bool Operation::write_destination(const Copy& copy) {
 
 void Operation::finish() {
     old_values.restore();
+    if (std::exchange(has_traced_write_, false)) core_->trace->end_writes();
     for (Writing& writing : writings_) {
         if (is_scalar_store) core_->undefined_loads.note_store(writing.bytes(), flow);
         flow.finish_write(writing.bytes(), is_atomic_ && !ignores_old_value);

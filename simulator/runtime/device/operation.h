@@ -48,10 +48,11 @@ class Operation {
     bool is_plain_store = false;   // The kernel's own store, which may be one of a long loop.
     bool is_cached = false;
     bool is_cache_hit = false;
-    Ref<Access> last_store_to_line;  // For a cached store; null if the line is clean.
-    bool may_touch_guards = false;   // The harness fills and reads its guard zones with runtime copies.
-    bool ignores_old_value = false;  // An atomic that only sets.
-    bool is_written_later = false;   // Memory changes only after `finish`, so its new bytes are unknown.
+    bool skips_scalar_cache = false;  // Or passes through it, and is flushed at once.
+    Ref<Access> last_store_to_line;   // For a cached store; null if the line is clean.
+    bool may_touch_guards = false;    // The harness fills and reads its guard zones with runtime copies.
+    bool ignores_old_value = false;   // An atomic that only sets.
+    bool is_written_later = false;    // Memory changes only after `finish`, so its new bytes are unknown.
     bool is_host_poll = false;
     bool reads_latest_value = false;  // An atomic update cannot be given an old one.
     uint32_t unfenced_from = kInFlight;
@@ -66,6 +67,7 @@ class Operation {
     Operation(Actor& actor, Core* core, const Origin& origin);
 
     bool is_scalar() const { return core_ && stamp_.lane == 0 && stamp_.epoch != kInFlight; }
+    void add_to_trace(const Range& range, bool writes);
     bool locate(const Range& extent, bool writes, Bytes& bytes);
     bool check_bounds(const Bytes& bytes, bool writes);
     Ref<Access> make_access(AccessKind kind, bool reusable);
@@ -85,6 +87,7 @@ class Operation {
     shmem::Engine engine_ = shmem::Engine::kDefault;
     bool is_atomic_ = false;
     bool adds_ = false;
+    bool has_traced_write_ = false;
     Element element_ = Element::kUint8;
     std::vector<Writing> writings_;
 };

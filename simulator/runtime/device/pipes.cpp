@@ -111,6 +111,7 @@ Pipes::Item& Pipes::push(Pipe pipe, Item::Type type, const Origin& origin) {
     item.origin = origin;
     if (type <= Item::Type::kWork) {
         item.epoch = ++queue.issued;
+        ++core_.cycles;
         item.follows_earlier_work = pipe == Pipe::kVector && (std::exchange(has_vector_barrier_, false) ||
                                                               core_.info.registers->has_automatic_sync() ||
                                                               !chip().vector_calls_need_barriers);
@@ -132,8 +133,8 @@ void Pipes::after_push(Pipe pipe) {
 
 void Pipes::copy(Pipe pipe, const Copy& copy, const Origin& origin) {
     if (!has(pipe)) return;
-    push(pipe, Item::Type::kCopy, origin).copy = aliases.resolve(copy);
-    core_.spend(copy.bytes * copy.count);
+    const Copy& queued = push(pipe, Item::Type::kCopy, origin).copy = aliases.resolve(copy);
+    if (core_.trace) core_.trace->copy(pipe, queued, origin);
     after_push(pipe);
 }
 
@@ -149,7 +150,7 @@ void Pipes::issue(Pipe pipe, const Work& work, const Origin& origin) {
     item.reads.assign(work.reads, work.reads + work.read_count);
     item.writes.assign(work.writes, work.writes + work.write_count);
     std::copy_n(static_cast<const char*>(work.closure), work.closure_bytes, item.closure);
-    if (work.write_count > 0) core_.spend(work.writes[0].bytes * work.writes[0].count / 8);
+    if (core_.trace) core_.trace->work(pipe, work, origin);
     after_push(pipe);
 }
 
@@ -164,6 +165,7 @@ Pipes::Event& Pipes::event_of(Pipe from, Pipe to, uint32_t id) {
 }
 
 void Pipes::set_flag(Pipe from, Pipe to, uint32_t id, const Origin& origin) {
+    if (core_.trace) core_.trace->set_flag(from, to, id);
     Event& event = event_of(from, to, id);
     if (event.unmatched_sets > 0 && id < kHardwareEvents) {
         core_.report(Kind::kPipeSync, Severity::kError, origin,
@@ -203,6 +205,7 @@ void Pipes::fence_scalar_stores() {
 }
 
 void Pipes::wait_flag(Pipe from, Pipe to, uint32_t id, const Origin& origin) {
+    if (core_.trace) core_.trace->wait_flag(from, to, id);
     Event& event = event_of(from, to, id);
     --event.unmatched_sets;
     pass_on_fence(event);
@@ -218,6 +221,7 @@ void Pipes::wait_flag(Pipe from, Pipe to, uint32_t id, const Origin& origin) {
 }
 
 void Pipes::barrier(Pipe pipe, const Origin& origin) {
+    if (core_.trace) core_.trace->barrier(pipe);
     if (pipe != Pipe::kAll) {
         has_vector_barrier_ |= pipe == Pipe::kVector;
         if (settings.checked && has(pipe) && pipe != Pipe::kVector && pipe != Pipe::kScalar)

@@ -86,6 +86,7 @@ void ScalarCache::preload(const void* address, const Origin& origin) {
 }
 
 void ScalarCache::flush(const void* address) {
+    if (core_.trace) core_.trace->flush(address);
     if (lines_.empty()) return;
     if (!address) return drop_all(false);
     const auto line = lines_.find(start_of_line(address));

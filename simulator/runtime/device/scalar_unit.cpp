@@ -8,6 +8,7 @@
 namespace devval_sim {
 
 bool ScalarUnit::begin_load(Operation& operation, const Range& range, Load kind, const Origin& origin) {
+    operation.skips_scalar_cache = kind == Load::kUncached;
     operation.is_cached = kind == Load::kCached && ScalarCache::tracks(range.address);
     if (!operation.is_cached) return operation.read(range);
     operation.is_cache_hit = cache.begin_load(range, origin);
@@ -22,6 +23,7 @@ bool ScalarUnit::begin_store(Operation& operation, const Range& range, Store kin
     operation.is_scalar_store = true;
     operation.is_plain_store = kind == Store::kCached || kind == Store::kUncached;
     operation.is_signal = kind == Store::kSignal;
+    operation.skips_scalar_cache = kind != Store::kCached || compiler_switches().auto_flush;
     operation.is_cached = kind != Store::kUncached && ScalarCache::tracks(range.address);
     if (!operation.is_cached) return operation.write(range);
     bool is_admitted = true;
@@ -36,8 +38,7 @@ bool ScalarUnit::begin_store(Operation& operation, const Range& range, Store kin
 
 void ScalarUnit::end_store(Operation& operation, const Range& range, Store kind) {
     operation.finish();
-    if (operation.is_cached && (kind != Store::kCached || compiler_switches().auto_flush))
-        cache.flush_with_store(range);
+    if (operation.is_cached && operation.skips_scalar_cache) cache.flush_with_store(range);
     if (kind == Store::kUncached && operation.write_access)
         cache.note_uncached_store(range, operation.write_access);
 }

@@ -15,6 +15,9 @@ namespace devval_sim {
 struct Task {
     enum class Type : uint8_t { kKernel, kRecordNotify, kAwaitNotify, kWork, kRecord, kWait, kReplay };
 
+    // An HCCL call also has a task of Type::kKernel, which only waits for the other ranks.
+    bool is_real_kernel() const { return type == Type::kKernel && std::string_view(kind) == "kernel"; }
+
     Type type;
     Origin origin;
     const char* kind = "kernel";  // Its category in the task records.
@@ -33,6 +36,7 @@ struct Task {
     uint64_t layout = 0;  // See device/tensors.h.
     // Called on the host each time that the task is enqueued, by itself or in a replay.
     std::function<void()> on_enqueue = {};
+    Range prefetched = {nullptr, 0};  // Into L2.
 };
 
 // The point in a stream that one aclrtRecordEvent marks.
@@ -53,6 +57,8 @@ struct StreamStep {
     int graph = kNoGraph;
     uint64_t number = 0;
     bool is_recorded = false;
+    bool is_traced = false;
+    uint64_t batch = 0;  // See device/trace_format.h.
     Clock host = {};
     std::vector<std::shared_ptr<PendingHostRead>> pending_host_reads = {};
 };

@@ -77,6 +77,11 @@ DEVVAL_SIM_API void devval_sim_record_tasks(int on) {
     if (call.status == 0) device->is_recording = on;
 }
 
+DEVVAL_SIM_API void devval_sim_trace(int on) {
+    DEVVAL_SIM_HOST_CALL(call);
+    if (call.status == 0) device->is_tracing = on && !settings.trace_folder.empty();
+}
+
 // JSON lines, valid until the next call.
 DEVVAL_SIM_API const char* devval_sim_take_tasks() {
     static std::string& taken = *new std::string;

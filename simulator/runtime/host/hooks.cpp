@@ -24,7 +24,8 @@ __attribute__((noinline)) void on_core_access(Core& core, const void* address, u
     core.last_origin = {name_of_access(writes), {}, caller, callers_of(caller)};
     const bool is_local = core.local.is_near(address);
     core.has_touched_local |= is_local && writes;
-    const bool is_plainly_valid = is_local && !settings.checked && core.local.holds(address, bytes);
+    const bool is_plainly_valid =
+        is_local && !settings.checked && !core.trace && core.local.holds(address, bytes);
     if (is_plainly_valid || (!is_local && addresses.space_of(address) == Space::kNone)) {
         core.scalar.settle();
         core.checkpoint();

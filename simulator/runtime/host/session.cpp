@@ -16,6 +16,7 @@
 #include "base/supervisor.h"
 #include "device/device.h"
 #include "device/pending_host_reads.h"
+#include "device/trace_file.h"
 #include "host/framework.h"
 #include "host/posix_signals.h"
 #include "host/service_thread.h"
@@ -90,6 +91,7 @@ void flush_findings(bool is_final) {
         for (const InheritedModes& modes : device->modes) modes.report_those_left_on();
     }
     write_final_counts();
+    trace::close_file();
     if (!settings.coverage_folder.empty()) save_coverage(settings.coverage_folder);
     if (settings.tasks_file.empty()) return;
     const int file = open(settings.tasks_file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
@@ -167,6 +169,7 @@ void take_over_parents_session() {
     session->process = getpid();
     count_session();
     world->renew_locks();
+    trace::close_file();
     // The old object cannot be destroyed, since its thread exists only in the parent.
     static_cast<void>(session->service_thread.release());
     session->service_thread = std::make_unique<ServiceThread>();
@@ -196,6 +199,7 @@ int start_session(int64_t timeout) {
     enter_world(std::move(segment), starts_alone ? 0 : settings.pe);
     device = new Device;
     device->is_recording = !settings.tasks_file.empty();
+    device->is_tracing = !settings.trace_folder.empty();
     session->service_thread = std::make_unique<ServiceThread>();
     return 0;
 }

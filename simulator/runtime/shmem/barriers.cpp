@@ -132,6 +132,7 @@ void meet_team(Core& core, const Team team, const Origin& origin) {
         clock.tick();
     }
     const uint32_t round = barrier.arrive(team.mype);
+    if (core.trace) core.trace->meet_team(&barrier, team.size);
     TeamBlocker blocker(team, round, origin);
     core.block_on(blocker);
     if (!settings.checked) return;

@@ -196,8 +196,10 @@ int finalize(const HostCall& call) {
 }
 
 void print_spans(const aclshmem_prof_pe_t& spans) {
-    printf("PE %d: SHMEMI_PROF spans, in cycles of the simulator's model (not measured)\n%8s %8s %10s %14s\n",
-           spans.pe_id, "block", "span", "count", "cycles");
+    printf(
+        "PE %d: SHMEMI_PROF spans, in counts of instructions (not measured, and no times)\n%8s %8s %10s "
+        "%14s\n",
+        spans.pe_id, "block", "span", "count", "cycles");
     for (int block = 0; block < ACLSHMEM_CYCLE_PROF_MAX_BLOCK; ++block) {
         for (int span = 0; span < ACLSHMEM_CYCLE_PROF_FRAME_CNT; ++span) {
             const aclshmem_prof_block_t& counters = spans.block_prof[block];
@@ -236,6 +238,7 @@ void shmem::profile_span(uint32_t id, bool start, Site site) {
     const CoreCall core(origin);
     if (core->info.block_index >= ACLSHMEM_CYCLE_PROF_MAX_BLOCK) return;
     core->pipes.barrier(Pipe::kAll, origin);
+    if (core->trace) core->trace->mark_span(id, start);
     aclshmem_prof_block_t& counters = state()->profs->block_prof[core->info.block_index];
     counters.cycles[id] += start ? -system_cycle() : system_cycle();
     counters.ccount[id] += !start;

@@ -35,6 +35,7 @@ void maintain_l2_cache(const void* address, uint64_t bytes, bool prefetches, Cal
         if (bytes > 0) Operation(core, origin).admits({address, bytes}, false);
         // The vendor's code drains the pipes and flushes the scalar cache to submit the request.
         complete_pipes(core, origin);
+        if (core.trace) core.trace->prefetch({address, bytes}, origin);
     });
 }
 

@@ -138,7 +138,10 @@ std::vector<size_t> await_any(Core& core, AwaitedWord* words, size_t count, bool
             if (!blocks)
                 core.polls.note({word->address, size_of(word->expectation.element)}, origin, word->flag,
                                 false);
-            if (!word->is_met()) continue;
+            const bool is_met = word->is_met();
+            if (core.trace && (is_met || !blocks))
+                core.trace->test_word(word->address, word->expectation, is_met, origin);
+            if (!is_met) continue;
             met.push_back(word->index);
             word->value = load_bits(word->address, size_of(word->expectation.element));
             if (!word->flag.allocation || word->is_excused) continue;

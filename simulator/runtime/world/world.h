@@ -22,6 +22,9 @@ struct DeadlockDiagnosis;
 struct HcclRounds;
 class SourceLocation;
 struct UndefinedSources;
+namespace trace {
+class WriteLog;
+}
 
 // Bytes on which a blocked core waits. The hash lets any PE test for a change without waking the waiting PE.
 struct WatchedBytes {
@@ -106,6 +109,11 @@ struct World {
     HcclRounds* hccl_rounds = nullptr;
     DeadlockDiagnosis* diagnosis = nullptr;
     UndefinedSources* undefined_sources = nullptr;
+
+    // For `--estimate`: see device/trace_file.h.
+    trace::WriteLog* write_log = nullptr;
+    std::atomic<uint64_t> trace_number{0};  // Tells this world's traces from those of other worlds.
+    std::atomic<uint64_t> traced_bytes{0};
 
     void end_all_waits(int status, const std::string& reason);
     // Ends all waits because `pe` has died or exited. The supervisor is told first, so that it blames this PE

@@ -69,7 +69,7 @@ class Scenarios:
         self.program = build_program(BuildRequest(sources=sources), PROFILE)
         self._marks = {
             (source.name, number): mark[1]
-            for source in sources
+            for source in FOLDER.iterdir()
             for number, line in enumerate(source.read_text().splitlines(), 1)
             if (mark := re.search(r"// @(\w+)", line))
         }

@@ -24,3 +24,7 @@ def cube_pass_flags(arch: str) -> list[str]:
 
 def vector_core_macros(arch: str) -> list[str]:
     return [*compiler_macros(arch), *build_macros(arch)]
+
+
+def cube_core_macros(arch: str) -> list[str]:
+    return [macro.replace("_VEC", "_CUBE") for macro in vector_core_macros(arch)]

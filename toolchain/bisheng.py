@@ -12,7 +12,7 @@ from devval.contracts.profile import architecture
 from devval.system import children
 from devval.system.cache import cached, program_identity, stored_files
 from devval.system.cache_inputs import read_depfile
-from devval.toolchain.arch_macros import build_macros, vector_core_macros
+from devval.toolchain.arch_macros import build_macros, cube_core_macros, vector_core_macros
 from devval.toolchain.card_source import CardSource
 from devval.toolchain.declarations import load_declarations, parse_declarations, save_declarations
 from devval.toolchain.diagnostics import MAX_LINES, refuse_wide_encoding
@@ -163,22 +163,29 @@ class Bisheng:
         is_asc = self.date >= ASC_SINCE
         read = []
         for target, source in sources.items():
-            if (
-                architecture(self.arch).uses_ffts
-                and not is_asc
-                and (call := source.call_without_ffts_address())
-            ):
-                raise BuildError(
-                    f"{units[target].source}: error: {call} needs the FFTS address, which a bisheng from "
-                    f"before {ASC_SINCE} does not set; give the kernel the result of rtGetC2cCtrlAddr and "
-                    "call SetSyncBaseAddr with it, or use a later CANN"
-                )
+            if architecture(self.arch).uses_ffts and not is_asc:
+                self._require_ffts_address(source, units[target], macros, target.with_suffix(".cube"))
             # `-xcce` defines KERNEL_TASK_TYPE_DEFAULT as nothing.
             *search, file = source.arguments(target.with_suffix(".typed"), launched, reads_type_macro=is_asc)
             flags = [*self.compile_flags(with_shmem=source.includes_shmem), *search, *options, *generated]
             self._run([*flags, "-MD", "-MF", target.with_suffix(".d"), "-c", file, "-o", target])
             read += read_depfile(target.with_suffix(".d"))
         return read
+
+    def _require_ffts_address(
+        self, vector_pass: CardSource, unit: OwnSources, macros: Sequence[str], folder: Path
+    ) -> None:
+        """Each kind of core needs the address for itself, and `#if` may give each its own code."""
+        call = vector_pass.call_without_ffts_address()
+        if call is None and vector_pass.has_core_macros:
+            cube_pass = CardSource(unit, self.compiler, [*macros, *cube_core_macros(self.arch)], folder)
+            call = cube_pass.call_without_ffts_address()
+        if call:
+            raise BuildError(
+                f"{unit.source}: error: {call} needs the FFTS address, which a bisheng from before "
+                f"{ASC_SINCE} does not set; give the kernel the result of rtGetC2cCtrlAddr and call "
+                "SetSyncBaseAddr with it, or use a later CANN"
+            )
 
     def _link_flags(self, read: Sequence[Path], *, shared: bool) -> list[str]:
         flags = ["-shared"] if shared else []

@@ -37,7 +37,7 @@ _FFTS_SETTERS = {"SetSyncBaseAddr", "set_ffts_base_addr", "util_set_ffts_config"
 
 
 class CardSource:
-    """One source, as the vector core's pass of the compiler sees it. `folder` takes temporary copies.
+    """One source, as the compiler's pass with these `macros` sees it. `folder` takes temporary copies.
 
     Each place where a kernel's head starts is tagged with a number before preprocessing. That leads from a
     kernel back to the text that made it, even if that is in a header or a macro.
@@ -60,6 +60,11 @@ class CardSource:
     @property
     def includes_shmem(self) -> bool:
         return SHMEM_INCLUDED in self._words
+
+    @property
+    def has_core_macros(self) -> bool:
+        """Whether the pass for the other kind of core may see other code."""
+        return self._types.has_core_macros
 
     def call_without_ffts_address(self) -> str | None:
         """A call that synchronises cores in hardware, if the source never sets the address that it needs."""

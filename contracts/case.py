@@ -259,7 +259,7 @@ class Bandwidth(FileModel):
 
 
 class Case(FileModel):
-    """A whole `case.json`."""
+    """A whole `case.json`. `not_applicable` gives, for an arch or a profile, why the case is not for it."""
 
     schema_version: Literal[1]
     case_id: Name
@@ -270,6 +270,7 @@ class Case(FileModel):
     verification: Verification
     performance: PerformanceSpec = PerformanceSpec()
     support_matrix: list[MatrixEntry] = Field(min_length=1)
+    not_applicable: dict[Name, Name] = {}
     variants: dict[Name, Variant] = Field({"fused": Variant()}, min_length=1)
     loops: int = Field(1, ge=1, le=MAX_LOOPS)
     interleave: bool = False

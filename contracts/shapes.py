@@ -76,7 +76,10 @@ def _evaluate(node: ast.expr, names: Mapping[str, Any]) -> Any:
             start, stop = (None if end is None else _integer(end, names) for end in (lower, upper))
             return _evaluate(value, names)[start:stop]
         case ast.Subscript(value=value, slice=index):
-            return _evaluate(value, names)[_integer(index, names)]
+            items, position = _evaluate(value, names), _integer(index, names)
+            if isinstance(items, list) and not -len(items) <= position < len(items):
+                raise ValueError(f"{ast.unparse(value)} is {items}, which has no item {position}")
+            return items[position]
         case ast.Call(func=ast.Name(id=name), args=args, keywords=[]) if name in _FUNCTIONS:
             return _FUNCTIONS[name](*(_evaluate(argument, names) for argument in args))
     raise ValueError(f"only + - * / // %, indexing and {', '.join(_FUNCTIONS)} are allowed")

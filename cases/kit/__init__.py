@@ -19,7 +19,7 @@ _COUNTER_PERIOD = 1 << 20
 
 
 def element_type(dtype: np.dtype[Any]) -> int:
-    """The `ElementType` of adder.h that stands for `dtype`."""
+    """The `ElementType` of element_type.h that stands for `dtype`."""
     if dtype.name not in _ELEMENT_TYPES:
         raise ValueError(f"these kernels add {', '.join(_ELEMENT_TYPES)}, not {dtype.name}")
     return _ELEMENT_TYPES.index(dtype.name)

@@ -2,13 +2,13 @@
 // once, which also serves the chips that cannot add bfloat16.
 #pragma once
 
+#include "element_type.h"
 #include "kernel_operator.h"
+#include "matrix.h"
 #include "shmem.h"
 #include "span.h"
 
 namespace kit {
-
-enum ElementType : int32_t { kInt32, kFloat32, kFloat16, kBfloat16 };
 
 // As terms of a sum: one symmetric address, on each PE in turn.
 struct OnEveryPe {
@@ -37,23 +37,43 @@ class Adder {
         const Span whole{0, bytes};
         for (int64_t index = 0; index < whole.chunk_count(tile_bytes_); ++index) {
             const Span tile = whole.chunk(index, tile_bytes_);
-            const AscendC::LocalTensor<uint8_t> total = sums_.AllocTensor<uint8_t>();
-            if (type_ == kInt32) {
-                add_directly(total.ReinterpretCast<int32_t>(), terms, count, tile);
-            } else if (type_ == kFloat32) {
-                add_directly(total.ReinterpretCast<float>(), terms, count, tile);
-            } else if (type_ == kFloat16) {
-                add_widened(total.ReinterpretCast<half>(), terms, count, tile);
-            } else {
-                add_widened(total.ReinterpretCast<bfloat16_t>(), terms, count, tile);
-            }
-            sums_.EnQue(total);
-            store(target, tile);
+            add(terms, count, tile);
+            store(target + tile.offset, one_block(tile));
+        }
+    }
+
+    // The same for a matrix. In each term the rows follow each other, padded to multiples of 32 bytes.
+    template <typename Terms>
+    __aicore__ inline void sum_rows(const Matrix& target, const Terms& terms, int32_t count) {
+        const int64_t row_bytes = target.columns * Matrix::kElementBytes;
+        const int64_t gap_bytes = (target.stride - target.columns) * Matrix::kElementBytes;
+        const int64_t padded_bytes = round_up(row_bytes, AscendC::ONE_BLK_SIZE);
+        const int64_t tile_rows = tile_bytes_ / padded_bytes;
+        for (int64_t first = 0; first < target.rows; first += tile_rows) {
+            const Matrix part = target.rows_from(first, tile_rows);
+            add(terms, count, {first * padded_bytes, part.rows * padded_bytes});
+            store(part.address, AscendC::DataCopyExtParams(part.rows, row_bytes, 0, gap_bytes, 0));
         }
     }
 
   private:
     static constexpr int64_t kMaxTileElements = 4096;
+
+    // Queues the sum of one tile of the terms.
+    template <typename Terms>
+    __aicore__ inline void add(const Terms& terms, int32_t count, Span tile) {
+        const AscendC::LocalTensor<uint8_t> total = sums_.AllocTensor<uint8_t>();
+        if (type_ == kInt32) {
+            add_directly(total.ReinterpretCast<int32_t>(), terms, count, tile);
+        } else if (type_ == kFloat32) {
+            add_directly(total.ReinterpretCast<float>(), terms, count, tile);
+        } else if (type_ == kFloat16) {
+            add_widened(total.ReinterpretCast<half>(), terms, count, tile);
+        } else {
+            add_widened(total.ReinterpretCast<bfloat16_t>(), terms, count, tile);
+        }
+        sums_.EnQue(total);
+    }
 
     template <typename T, typename Terms>
     __aicore__ inline void add_directly(const AscendC::LocalTensor<T>& total, const Terms& terms,
@@ -102,11 +122,11 @@ class Adder {
         return terms_.DeQue<T>();
     }
 
-    __aicore__ inline void store(GM_ADDR target, Span tile) {
+    __aicore__ inline void store(GM_ADDR target, const AscendC::DataCopyExtParams& extent) {
         AscendC::GlobalTensor<uint8_t> global;
-        global.SetGlobalBuffer(target + tile.offset);
+        global.SetGlobalBuffer(target);
         AscendC::LocalTensor<uint8_t> total = sums_.DeQue<uint8_t>();
-        AscendC::DataCopyPad(global, total, one_block(tile));
+        AscendC::DataCopyPad(global, total, extent);
         sums_.FreeTensor(total);
     }
 

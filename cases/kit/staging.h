@@ -111,19 +111,16 @@ class Slot {
     int32_t n_pes_;
 };
 
-// The running core's lane, and its share of `bytes` in chunks of one piece.
-class Lane {
+// The slots of one lane.
+class Slots {
   public:
     // The magic is read here, on the device: a value passed to the launch would be frozen by capture.
-    __aicore__ inline Lane(GM_ADDR staging, const Layout& layout, GM_ADDR magic, int64_t bytes)
+    __aicore__ inline Slots(GM_ADDR staging, const Layout& layout, GM_ADDR magic, int64_t lane)
         : layout_(layout),
-          base_(staging + index() * layout.depth * layout.slot_bytes),
-          share_(Span{0, bytes}.share(index(), kLanes)),
+          base_(staging + lane * layout.depth * layout.slot_bytes),
           magic_(*(__gm__ int32_t*)magic) {}
 
-    __aicore__ inline int64_t chunk_count() const { return share_.chunk_count(layout_.piece_bytes); }
-
-    __aicore__ inline Span chunk(int64_t number) const { return share_.chunk(number, layout_.piece_bytes); }
+    __aicore__ inline int64_t piece_bytes() const { return layout_.piece_bytes; }
 
     __aicore__ inline Slot slot(int64_t turn) const {
         const int32_t tag = magic_ + turn / layout_.depth % kTagsPerMagic;
@@ -131,12 +128,25 @@ class Lane {
     }
 
   private:
-    __aicore__ static inline int64_t index() { return AscendC::GetBlockIdx() % kLanes; }
-
     Layout layout_;
     GM_ADDR base_;
-    Span share_;
     int32_t magic_;
+};
+
+// The running core's lane, and its share of `bytes` in chunks of one piece.
+class Lane : public Slots {
+  public:
+    __aicore__ inline Lane(GM_ADDR staging, const Layout& layout, GM_ADDR magic, int64_t bytes)
+        : Slots(staging, layout, magic, index()), share_(Span{0, bytes}.share(index(), kLanes)) {}
+
+    __aicore__ inline int64_t chunk_count() const { return share_.chunk_count(piece_bytes()); }
+
+    __aicore__ inline Span chunk(int64_t number) const { return share_.chunk(number, piece_bytes()); }
+
+  private:
+    __aicore__ static inline int64_t index() { return AscendC::GetBlockIdx() % kLanes; }
+
+    Span share_;
 };
 
 }  // namespace kit

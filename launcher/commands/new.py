@@ -25,10 +25,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-t",
         "--template",
-        choices=["collective", "operator", "fusion", "torch"],
+        choices=["collective", "matmul", "operator", "fusion", "torch"],
         default="collective",
-        help="a SHMEM kernel on several PEs (the default), an operator with tiling, an Autofuse graph, or a "
-        "CMake project with a torch_npu test",
+        help="a SHMEM kernel on several PEs (the default), a kernel for cube cores, an operator with tiling, "
+        "an Autofuse graph, or a CMake project with a torch_npu test",
     )
 
 

@@ -90,6 +90,9 @@ class CasePlanner:
             return
         self._profile, self._profile_path = self._target.profile(entries[0])
         self._warnings += [f"{self._profile_path}: {text}" for text in unknown_keys(self._profile)]
+        if objection := self._why_not_this_soc():
+            yield decline(unplanned_draft(self._folder, case, options, self._target), objection)
+            return
         entries = self._entries_for_soc(entries)
         for name in variants:
             check_files(self._folder, name, case.variants[name])
@@ -124,6 +127,11 @@ class CasePlanner:
                 hint = f"the case's {what}s: {', '.join(known) or 'none'}{did_you_mean(name, known)}"
                 return f"unsupported {what}: {name}", hint
         return None
+
+    def _why_not_this_soc(self) -> str | None:
+        soc, reasons = self._profile.profile, self._case.not_applicable
+        reason = reasons.get(soc) or reasons.get(self._profile.chip.arch)
+        return reason and f"unsupported SoC {soc}: {reason}"
 
     def _entries_for_soc(self, entries: list[MatrixEntry]) -> list[MatrixEntry]:
         soc = self._profile.profile

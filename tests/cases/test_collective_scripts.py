@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from devval.cases import kit
+from devval.cases.kit import matmul
 from devval.contracts.dtypes import numpy_dtype
 from devval.golden.scripts import load_script
 from support.collectives import BUILT_IN, MOE
@@ -52,3 +53,12 @@ def test_moe_inputs_have_empty_full_and_uneven_pes_and_an_idle_expert():
     assert set(routes[:, 0]) == {1, 2, 3}
     assert set(routes[:, 1]) == {-1, 1, 2, 3}
     assert np.all(routes[:, 0] != routes[:, 1])
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_matmul_sums_are_exact_in_float32_at_the_longest_k(dtype: str):
+    a, b = matmul.operands((2, 2, matmul.MAX_ROW_ELEMENTS), 0, 0, numpy_dtype(dtype))
+    terms = a[0].astype(np.float32) * b[:, 0].astype(np.float32)
+    assert terms.all()
+    for worst in (terms, abs(terms), np.append(np.full(len(terms) - 1, terms.max()), abs(terms).min())):
+        assert np.array_equal(np.cumsum(worst, dtype=np.float32), np.cumsum(worst, dtype=np.float64))

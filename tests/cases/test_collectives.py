@@ -5,20 +5,10 @@ from pathlib import Path
 import pytest
 
 from support.cli import devval
-from support.collectives import COLLECTIVES, MOE, config, copy_case, dtypes_of
+from support.collectives import COLLECTIVES, MOE, config, copy_case, dtypes_of, run_clean
 
 # Less than any slot can hold, so the data goes through the smallest staging buffer in many rounds.
 NARROW = {"window_bytes": 1}
-
-
-def run_clean(case: Path | str, *flags: object, cwd: Path, at_least: int = 1) -> None:
-    result = devval("run", case, "--variant", "all", *flags, cwd=cwd)
-    assert result.code == 0, result.output
-    assert len(result.runs) >= at_least
-    for run in result.runs:
-        assert run["stage_status"] == "passed"
-        assert run["findings"] == []
-        assert run["checks"]["received"] >= run["pes"] * run["loops"] > 0
 
 
 @pytest.fixture

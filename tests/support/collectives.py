@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from devval.cases import kit
+from support.cli import devval
 
 BUILT_IN = kit.HEADERS.resolve().parent
 MOE = "moe_dispatch_combine"
@@ -18,11 +19,19 @@ COLLECTIVES = (
     "ring_put_signal",
     MOE,
 )
+MATMULS = ("matmul_allreduce", "allgather_matmul")
 
 
 def config(name: str, elements: int, dtype: str = "int32", **attrs: object) -> dict[str, Any]:
     """A point of about `elements` elements for the case `name`."""
     shape = [5, elements // 5 + 1] if name == MOE else [elements]
+    return {"shape": shape, "dtype": dtype, "attrs": attrs}
+
+
+def matmul_config(
+    shape: tuple[int, ...] = (145, 18, 21), dtype: str = "float16", **attrs: object
+) -> dict[str, Any]:
+    """With tiles of 16, the default shape has three tails, and a block uses each of its buffers again."""
     return {"shape": shape, "dtype": dtype, "attrs": attrs}
 
 
@@ -40,3 +49,13 @@ def copy_case(name: str, parent: Path, configs: dict[str, dict[str, Any]]) -> Pa
     entry = case["support_matrix"][0] | {"shapes": [], "shapes_by_dtype": {}}
     (folder / "case.json").write_text(json.dumps(case | {"configs": configs, "support_matrix": [entry]}))
     return folder
+
+
+def run_clean(case: Path | str, *flags: object, cwd: Path, at_least: int = 1) -> None:
+    result = devval("run", case, "--variant", "all", *flags, cwd=cwd)
+    assert result.code == 0, result.output
+    assert len(result.runs) >= at_least
+    for run in result.runs:
+        assert run["stage_status"] == "passed"
+        assert run["findings"] == []
+        assert run["checks"]["received"] >= run["pes"] * run["loops"] > 0

@@ -34,7 +34,7 @@ def schema(printed):
     return load
 
 
-@pytest.mark.parametrize("template", ["collective", "operator", "fusion"])
+@pytest.mark.parametrize("template", ["collective", "matmul", "operator", "fusion"])
 def test_a_new_case_passes_at_once(tmp_path, printed, schema, template):
     folder = tmp_path / "my cases" / "算子-1"
     printed("new", folder, "--template", template)
@@ -63,6 +63,15 @@ def test_the_collectives_exercise_draws_a_finding(tmp_path, printed, line):
     result = devval("run", tmp_path / "ring", "--pes", "4", "--shape", "1024")
     assert "error[data_race]" in result.output, result
     assert re.search(r"> +\d+ \| aclshmem_putmem_nbi\(inbox", result.output)
+
+
+def test_the_matmuls_exercise_draws_a_finding(tmp_path, printed):
+    printed("new", tmp_path / "mine", "--template", "matmul")
+    source = tmp_path / "mine" / "matmul.cpp"
+    source.write_text(source.read_text().replace("PipeBarrier<PIPE_M>();", ""))
+    result = devval("run", tmp_path / "mine")
+    assert result.code != 0, result
+    assert re.search(r"> +\d+ \| Mmad\(sums", result.output)
 
 
 def test_new_overwrites_nothing(tmp_path, printed):

@@ -23,11 +23,14 @@ def by_arch(folder, arch, **entry):
 
 
 @pytest.mark.parametrize("case", [*builtin_cases().values(), *TEMPLATES], ids=lambda path: path.name)
-def test_what_ships_is_planned_alike_on_every_ascend_profile(case):
+def test_what_ships_is_planned_alike_on_every_ascend_profile_or_says_why_not(case):
     labels = [cell.report.label for cell in planned(case)]
 
-    for soc in ascend_profiles():
+    for soc, profile in ascend_profiles().items():
         cells = planned(case, soc_profile=soc)
+        if "matmul" in case.name and profile["hardware"]["arch"] == "3510":
+            assert [(cell.run, cell.report.stage_status) for cell in cells] == [(None, "not_applicable")]
+            continue
         assert [cell.run and (cell.run.profile.profile, cell.report.label) for cell in cells] == [
             (soc, label) for label in labels
         ]
@@ -79,6 +82,16 @@ def test_a_wrong_arch_is_refused(arch, options, words, tmp_path):
 
     assert (cell.run, cell.report.error_code) == (None, "invalid_case")
     assert words in cell.report.reason
+
+
+@pytest.mark.parametrize("name", ["3510", "ascend950"])
+def test_a_case_that_is_not_for_a_chip_neither_passes_nor_is_invalid(name, tmp_path):
+    case = write_case(tmp_path / "c", entry={"soc": None, "arch": "2201"}, not_applicable={name: "no cube"})
+
+    result = devval("run", case, "--soc-profile", "ascend950")
+
+    assert (result.code, result.run["stage_status"]) == (3, "not_applicable")
+    assert "unsupported SoC ascend950: no cube" in result.output
 
 
 def test_an_arch_covers_a_users_own_profile(tmp_path):

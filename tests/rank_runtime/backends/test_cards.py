@@ -45,6 +45,8 @@ def test_the_machine_is_ready(cards):
 def test_a_built_in_case_passes(run, name):
     result = run(name, "--variant", "all", pes=2 if load_case(builtin_cases()[name]).collective else 1)
 
+    if all(each["reason"].startswith("unsupported SoC") for each in result.runs):
+        NotInCI.NPU.skip("a chip that this case is for")
     assert result.code == 0, result
     assert not any(each["simulated"] for each in result.runs)
 

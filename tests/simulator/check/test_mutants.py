@@ -1,4 +1,4 @@
-"""Take out each synchronising call of the built-in kernels in turn: the checker must notice.
+"""Take out or change each synchronising call of the built-in kernels in turn: the checker must notice.
 
 A mutant counts as caught only by a finding, never by wrong numbers. MUTANT_SEED picks the schedule.
 """
@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.cli import devval
-from support.collectives import COLLECTIVES
+from support.collectives import COLLECTIVES, MATMULS
 from support.mutants import CONTROL, MUTANTS, Mutant, mutated_case, point
 
 SEED = os.environ.get("MUTANT_SEED", "0")
@@ -25,6 +25,7 @@ HARMLESS = {
 CASE_FOR_HEADER = {
     "adder.h": "allreduce",
     "mover.h": "aclgraph_allgather",
+    "multiplier.h": "matmul_allreduce",
     "rows.h": "alltoall",
     "staging.h": "reduce_scatter",
 }
@@ -36,19 +37,20 @@ def home(mutant: Mutant) -> str:
 
 def test_every_label_names_a_mutant():
     assert set(HARMLESS) <= {mutant.name for mutant in MUTANTS}
-    assert {home(mutant) for mutant in MUTANTS} == set(COLLECTIVES)
+    assert {home(mutant) for mutant in MUTANTS} == {*COLLECTIVES, *MATMULS}
 
 
-@pytest.mark.parametrize("name", COLLECTIVES)
+@pytest.mark.parametrize("name", [*COLLECTIVES, *MATMULS])
 def test_each_mutant_is_caught_or_harmless(name: str, tmp_path: Path):
     mutants = {mutant.number: mutant for mutant in MUTANTS if home(mutant) == name}
-    points = {f"{number}_int32": point(name, number, "int32") for number in (CONTROL, *mutants)}
+    dtype, pes = ("float16", 2) if name in MATMULS else ("int32", 3)
+    points = {f"{number}_{dtype}": point(name, number, dtype) for number in (CONTROL, *mutants)}
     for number, mutant in mutants.items():
         if mutant.path.name == "adder.h":
             points[f"{number}_float16"] = point(name, number, "float16")
     case = mutated_case(name, tmp_path, points)
 
-    result = devval("run", case, "--pes", 3, "--variant", "all", "--seed", SEED, cwd=tmp_path)
+    result = devval("run", case, "--pes", pes, "--variant", "all", "--seed", SEED, cwd=tmp_path)
 
     runs = defaultdict(list)
     for run in result.runs:

@@ -60,6 +60,18 @@ void check_ffts_address(Core& core, Severity severity, const Origin& origin) {
                 "util_get_ffts_config() to the kernel, and call util_set_ffts_config with it first");
 }
 
+// The first wait is credited with the first set. That is wrong if the second comes first, but does no harm if
+// the receiver waits for both before it uses either's data.
+void report_overtaking_set(Core& core, uint32_t id, const Stamp& released, const Origin& earlier,
+                           const Origin& origin) {
+    core.report(
+        Kind::kPipeSync, Severity::kWarning, origin,
+        text("may overtake the earlier set of flag %u on pipe %s, so that a wait for that set passes before "
+             "the pipe's work is complete",
+             id, name_of(pipe_of(released))),
+        "give each pipe its own flag, or order the pipes with an event before the second set", &earlier);
+}
+
 }  // namespace
 
 void require_resident_blocks(Core& core, const Origin& origin) {
@@ -116,7 +128,10 @@ void CrossCore::set_flag(Core& core, FlagMode mode, Pipe pipe, uint32_t id, cons
                     &library_call_);
     }
     Flag& own = flags_[{core.actor.core, id}];
+    if (settings.checked && !clock.covers(own.last_released))
+        report_overtaking_set(core, id, own.last_released, own.last_set, origin);
     own.last_set = origin;
+    own.last_released = clock.stamp(lane_of(pipe));
     own.last_mode = mode;
     const Cores members = senders_of(core, mode);
     Senders& senders = senders_[{id, mode, members.first}];

@@ -61,6 +61,7 @@ class CrossCore {
         uint64_t waits_by_mode[kFlagModeCount] = {};
         FlagMode last_mode = FlagMode::kAllOfOneKind;  // Of the last set.
         Origin last_set;
+        Stamp last_released;  // The last work of that set's pipe.
 
         // The counter is the number of rounds here.
         std::deque<std::pair<FlagMode, std::shared_ptr<const Round>>> raised;

@@ -29,6 +29,7 @@ FAULTS = [
     ("vector_cores_of_a_block", 0, "error data_race", "puts receives", ""),
     ("flag_counter", 0, "error hardware_limit", "sets", "holds 0 to 15"),
     ("one_flag_in_two_modes", 0, "error pipe_sync", "", "cannot tell the two apart"),
+    ("one_flag_on_two_pipes", 0, "warning pipe_sync", "sets", "on pipe FIX"),
     ("more_blocks_than_cube_cores", 0, "error hardware_limit", "joins", "fit on the chip"),
     ("mode_left_on_a_cube_core", 0, "error mode_left_on", "left_on store", "the atomic mode"),
 ]

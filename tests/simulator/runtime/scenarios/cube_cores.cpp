@@ -370,6 +370,25 @@ SCENARIO(one_flag_in_two_modes) {
     job.sync();
 }
 
+__global__ __mix__(1, 1) void set_on_two_pipes(Words ones, Words output, bool orders_pipes) {
+    if ASCEND_IS_AIC {
+        CubeTile().compute(ones, output);
+        CrossCoreSetFlag<2, PIPE_FIX>(0);
+        if (orders_pipes) join_pipes<HardEvent::FIX_M>();
+        CrossCoreSetFlag<2, PIPE_M>(0);  // @sets
+    } else {
+        CrossCoreWaitFlag(0);
+        DataCopy(local(), global(output), kTileWords);
+        CrossCoreWaitFlag(0);
+    }
+}
+
+SCENARIO(one_flag_on_two_pipes) {
+    set_on_two_pipes<<<1, nullptr, job.stream>>>(job.device(kTileWords, kOnes), job.device(kTileWords),
+                                                 !job.faulty);
+    job.sync();
+}
+
 __global__ __mix__(1, 1) void join_all() { SyncAll<false>(); }  // @joins
 
 // The vector cores would suffice for one more block.

@@ -7,13 +7,14 @@ from functools import cached_property
 from pathlib import Path
 
 from devval.profiles.architectures import Architecture
+from devval.toolchain import gimple, llvm_ir
 from devval.toolchain.clang import Clang
 from devval.toolchain.coverage import coverage_epilogue, coverage_flags
 from devval.toolchain.declarations import Outline, outline
 from devval.toolchain.execution_spaces import device_function_names, space_attributes
-from devval.toolchain.gimple import Dump, dump_flag
 from devval.toolchain.gxx import Gxx
 from devval.toolchain.instrumentation import instrumentation
+from devval.toolchain.intermediate_form import Functions
 from devval.toolchain.kernel_code import CompiledSource, check_kernel_code
 from devval.toolchain.kernel_types import KernelTypes
 from devval.toolchain.line_markers import user_lines, user_regions
@@ -63,36 +64,52 @@ class CompilerPass:
     coverage: bool
 
     def compile_c(self, source: Preprocessed, folder: Path) -> None:
-        self._compile(source.text, "cpp-output", folder, "-pipe")
+        self._run(source.text, "cpp-output", "-pipe", "-c", "-o", folder / OBJECT)
 
     def compile(self, source: Preprocessed, edits: Iterable[Edit], folder: Path, ending: str = "") -> Path:
         """`edits` are made beside the rewriter's own, and `ending` is code for the end of the source."""
-        is_gxx = not isinstance(self.compiler, Clang)
-        attributes = list(space_attributes(source.tokens)) if self.refuse_as and is_gxx else []
+        is_clang = isinstance(self.compiler, Clang)
+        marks = llvm_ir.MARKS if is_clang else gimple.MARKS
+        attributes = list(space_attributes(source.tokens, marks)) if self.refuse_as else []
         text = rewrite(source.text, source.tokens, [*edits, *attributes]) + ending
-        dump = folder / "unit.gimple"
-        flags = [dump_flag(dump)] * bool(attributes)
-        if self.coverage and source.device_functions:
-            counted = text + coverage_epilogue(
-                source.text, source.tokens, source.library, folder, has_counters=is_gxx
+        lines = user_lines(text, source.library) if attributes else {}
+        is_counted = self.coverage and bool(source.device_functions)
+        if is_counted:
+            text += coverage_epilogue(
+                source.text, source.tokens, source.library, folder, has_counters=not is_clang
             )
-            self._compile(counted, "c++-cpp-output", folder, *flags, *coverage_flags(folder) * is_gxx)
+        if is_clang:
+            functions = self._with_clang(text, folder, {file for file, _ in lines})
         else:
-            self._compile(text, "c++-cpp-output", folder, *flags, "-pipe")
-        # g++ writes no dump if the source needs none of its functions.
-        if self.refuse_as and dump.exists():
+            flags = coverage_flags(folder) if is_counted else ["-pipe"]
+            functions = self._with_gxx(text, folder, flags, lists_functions=bool(attributes))
+        if self.refuse_as and attributes:
             compiled = CompiledSource(
-                dump=Dump(dump.read_text(encoding="latin-1")),
-                lines=user_lines(text, source.library),
+                functions=functions,
+                lines=lines,
                 library=source.library,
                 device_functions=source.device_functions,
                 kind_of_type=source.outline.kind_of_type,
             )
-            dump.unlink()
             check_kernel_code(compiled, self.refuse_as)
         return folder / OBJECT
 
-    def _compile(self, text: str, language: str, folder: Path, *flags: str) -> None:
+    def _with_gxx(self, text: str, folder: Path, flags: list[str], *, lists_functions: bool) -> Functions:
+        dump = folder / "unit.gimple"
+        flags = [*flags, *[gimple.dump_flag(dump)] * lists_functions]
+        self._run(text, "c++-cpp-output", *flags, "-c", "-o", folder / OBJECT)
+        # g++ writes no dump if the source needs none of its functions.
+        functions = gimple.Dump(dump.read_text(encoding="latin-1") if dump.exists() else "")
+        dump.unlink(missing_ok=True)
+        return functions
+
+    def _with_clang(self, text: str, folder: Path, files: set[str]) -> Functions:
+        module = self._run(text, "c++-cpp-output", *llvm_ir.IR_FLAGS, "-o", "-")
+        flags = [*self.flags, *instrumentation(self.compiler).flags]
+        self.compiler.run([*flags, "-c", "-x", "ir", "-", "-o", folder / OBJECT], text=module)
+        return llvm_ir.Module(module.decode("latin-1"), files)
+
+    def _run(self, text: str, language: str, *flags: str | Path) -> bytes:
         added = instrumentation(self.compiler)
-        options = [*self.flags, *added.flags, *flags, "-c", "-x", language, "-", "-o", str(folder / OBJECT)]
-        self.compiler.run(options, text=(text + added.last_lines).encode("latin-1"))
+        options = [*self.flags, *added.flags, *flags, "-x", language, "-"]
+        return self.compiler.run(options, text=(text + added.last_lines).encode("latin-1"))

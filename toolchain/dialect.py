@@ -1,14 +1,17 @@
 """What bisheng, which is a clang, accepts and g++ does not."""
 
 import re
-from collections.abc import Sequence
 
 from devval.toolchain.line_markers import user_regions
-from devval.toolchain.tokens import Token
 
 # `[aicore]` and `[host, aicore]`. What follows tells them from a subscript and from a lambda's capture.
 _SPACES = r"\[ *(?:host *, *aicore|aicore(?: *, *host)?) *\](?=\s*(?:[A-Za-z_~]|::|\[\[))"
-_SPACES_OR_LITERAL = re.compile(rf"""(?P<spaces>{_SPACES})|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""")
+_LITERAL = r"""R"(?P<fence>\w*)\((?s:.*?)\)(?P=fence)"|"(?:\\.|[^"\\\n])*"|'(?:\\[^'\n]*|\\'|[^'\\\n])'"""
+_SPACES_OR_LITERAL = re.compile(rf"(?P<spaces>{_SPACES})|{_LITERAL}")
+_SCOPE_WORD = re.compile(
+    r"""[{};]|(?P<specialisation>\btemplate\s*<\s*>)|(?P<namespace>\bnamespace\b|\bextern\s*"[C+]+"(?=\s*\{))|"""
+    + _LITERAL
+)
 
 # g++'s messages for such code. The first is also looked for beforehand, which saves a compilation.
 _SPECIALISATION_IN_CLASS = "an explicit specialisation inside a class"
@@ -41,21 +44,20 @@ def with_keywords(text: str, library: str) -> str:
     return "".join([*pieces, text[position:]])
 
 
-def clang_only_code(tokens: Sequence[Token]) -> str | None:
-    """In words, something in a source that only clang compiles."""
-    words = [token.text for token in tokens]
-    # For each open brace, whether it is at namespace scope inside.
+def clang_only_code(text: str, library: str) -> str | None:
+    """In words, something in preprocessed text that only clang compiles."""
+    # For each open brace, whether it is a namespace's or that of an `extern "C"`.
     scopes = [True]
-    start = 0
-    for index, word in enumerate(words):
-        if word == "template" and not scopes[-1] and words[index + 1 : index + 3] == ["<", ">"]:
-            return _SPECIALISATION_IN_CLASS
-        if word == "{":
-            scopes.append("namespace" in words[start:index] or words[index - 2] == "extern")
-        elif word == "}" and len(scopes) > 1:
-            scopes.pop()
-        if word in ("{", "}", ";"):
-            start = index
+    opens_namespace = False
+    for region in user_regions(text, library):
+        for match in _SCOPE_WORD.finditer(text, region.start, region.end):
+            if match["specialisation"] and not scopes[-1]:
+                return _SPECIALISATION_IN_CLASS
+            if match[0] == "{":
+                scopes.append(opens_namespace)
+            elif match[0] == "}" and len(scopes) > 1:
+                scopes.pop()
+            opens_namespace = bool(match["namespace"])
     return None
 
 

@@ -1,30 +1,34 @@
-"""Carries `__aicore__` and `__host__` through g++, so that its dump shows which functions are kernel code.
-
-Each becomes an attribute that g++ keeps with the function, and that has no effect under our flags.
-"""
+"""Carries `__aicore__` and `__host__` into the compiler's intermediate form, to mark kernel code there."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from devval.toolchain.rewriter import Edit
 from devval.toolchain.tokens import Token, pair_brackets
 
-ON_DEVICE = "no_icf"
-ON_HOST = "no_profile_instrument_function"
 
-_ATTRIBUTES = {
-    **dict.fromkeys(("__aicore__", "__global__", "__vector__", "__cube__", "__mix__"), ON_DEVICE),
-    "__host__": ON_HOST,
-    "__host_aicore__": f"{ON_HOST}, {ON_DEVICE}",
-}
+class Marks(NamedTuple):
+    """The attributes that stand for those keywords."""
+
+    device: str
+    host: str
+
+
+_FOR_DEVICE = {"__aicore__", "__global__", "__vector__", "__cube__", "__mix__", "__host_aicore__"}
+_FOR_HOST = {"__host__", "__host_aicore__"}
+_KEYWORDS = _FOR_DEVICE | _FOR_HOST
 # After a lambda's parameters, not every g++ takes an attribute. A lambda needs none to count as kernel code.
 _REST_OF_LAMBDA = ("{", "->", "mutable", "noexcept")
 
 
-def space_attributes(tokens: Sequence[Token]) -> Iterator[Edit]:
+def space_attributes(tokens: Sequence[Token], marks: Marks) -> Iterator[Edit]:
     partners = pair_brackets(tokens)
     for index, token in enumerate(tokens[:-1]):
-        if token.text in _ATTRIBUTES and not _is_in_lambda(tokens, index):
-            yield attribute_edit(tokens, partners, index, _ATTRIBUTES[token.text])
+        if token.text in _KEYWORDS and not _is_in_lambda(tokens, index):
+            attributes = [marks.host] * (token.text in _FOR_HOST) + [marks.device] * (
+                token.text in _FOR_DEVICE
+            )
+            yield attribute_edit(tokens, partners, index, ", ".join(attributes))
 
 
 def attribute_edit(
@@ -37,7 +41,7 @@ def attribute_edit(
         if word == "[" and following in partners:
             following = partners[following]
             position = tokens[following].end
-        elif word not in _ATTRIBUTES:
+        elif word not in _KEYWORDS:
             break
         following += 1
     return Edit(position, position, f" __attribute__(({attributes})) ")
@@ -47,9 +51,7 @@ def device_function_names(tokens: Sequence[Token]) -> set[str]:
     """The unqualified names of the functions that are declared as kernel code, whether defined or not."""
     partners = pair_brackets(tokens)
     names = set()
-    for start in (
-        index for index, token in enumerate(tokens) if ON_DEVICE in _ATTRIBUTES.get(token.text, "")
-    ):
+    for start in (index for index, token in enumerate(tokens) if token.text in _FOR_DEVICE):
         index, depth, name = start, 0, ""
         while index < len(tokens) and tokens[index].text not in (";", "{"):
             token = tokens[index]
@@ -66,7 +68,7 @@ def device_function_bodies(tokens: Sequence[Token]) -> Iterator[tuple[int, int]]
     """Where each definition of kernel code starts and ends in the text."""
     partners = pair_brackets(tokens)
     for start, token in enumerate(tokens):
-        index = start if ON_DEVICE in _ATTRIBUTES.get(token.text, "") else len(tokens)
+        index = start if token.text in _FOR_DEVICE else len(tokens)
         while index < len(tokens) and tokens[index].text != ";":
             opener, index = index, max(partners.get(index, index), index) + 1
             # A brace that is followed by one of these only ends an initialiser of a constructor.

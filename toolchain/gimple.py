@@ -9,7 +9,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+
+from devval.toolchain.execution_spaces import Marks
+from devval.toolchain.intermediate_form import Call, Location, Statement
+from devval.toolchain.symbols import base_object_symbols
+
+# Attributes that g++ keeps with a function, and that have no effect under our flags.
+MARKS = Marks(device="no_icf", host="no_profile_instrument_function")
 
 _HEADING = re.compile(r"^;; Function (.*) \((\S+), funcdef_no=\d+, decl_uid=(\d+),.*$", re.MULTILINE)
 _LOCATION = re.compile(r"\[([^\n]*?):(\d+):(\d+)(?: discrim \d+)?\] ")
@@ -20,73 +26,46 @@ _CONVERSION = re.compile(r"\S+ = \(([\w .]+)\) (\S+);")
 _OPERATION = re.compile(r"(?:\S+ = |if \()(\S+) (?:[-+*/<>]|[<>=!]=) (\S+)[;)]")
 _DECLARATION = re.compile(r"(?:^  |\(|, )([A-Za-z_][\w .]*) ([\w.]+)(?=[;,)])", re.MULTILINE)
 _VERSION = re.compile(r"_\d+(?:\(\w+\))*$")
-# A call names a constructor or destructor of the complete object. That is an alias of the one that is dumped.
-_COMPLETE_OBJECT = re.compile(r"(?<=[CD])1|(?<=CI)1")
 
 
 def dump_flag(file: Path) -> str:
     return f"-fdump-tree-ssa-lineno-asmname-uid={file}"
 
 
-class Location(NamedTuple):
-    file: str
-    line: int
-    column: int
-
-
-class Call(NamedTuple):
-    """`symbol` is mangled, except for a lambda and a few other functions, which `uid` identifies."""
-
-    symbol: str
-    uid: str
-    arguments: list[str]
-
-
-class Statement(NamedTuple):
-    location: Location
-    text: str
-
-    @property
-    def call(self) -> Call | None:
-        match = _CALL.fullmatch(self.text)
-        if match is None:
-            return None
-        return Call(match[1].lstrip("*").removesuffix(".localalias"), match[2], match[3].split(", "))
-
-    @property
-    def is_virtual_call(self) -> bool:
-        return "OBJ_TYPE_REF" in self.text
-
-    @property
-    def conversion(self) -> tuple[str, str] | None:
-        """The type that it converts to, and the variable that it converts."""
-        match = _CONVERSION.fullmatch(self.text)
-        return (_UID.sub("", match[1]), match[2]) if match else None
-
-    @property
-    def operands(self) -> tuple[str, ...]:
-        """Those of arithmetic or of a comparison."""
-        match = _OPERATION.fullmatch(self.text)
-        return match.groups() if match else ()
-
-
 class Function:
-    """`name` is qualified, as in `std::min<int>`. A function's text is parsed only when it is asked about."""
+    """A function's text is parsed only when it is asked about."""
 
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         self._head, _, self._body = text.partition("\n  <bb ")
 
-    def has_attribute(self, attribute: str) -> bool:
+    @property
+    def is_for_device(self) -> bool:
+        return self._has_attribute(MARKS.device)
+
+    @property
+    def is_for_host(self) -> bool:
+        return self._has_attribute(MARKS.host)
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        return [self._statement(location, text) for location, text in self._lines]
+
+    @cached_property
+    def end(self) -> Location | None:
+        returns = [(location, text) for location, text in self._lines if text.startswith("return")]
+        return next((location for location, _ in reversed(returns or self._lines)), None)
+
+    def _has_attribute(self, attribute: str) -> bool:
         return attribute in self._head and any(
             line.startswith("__attribute__") and attribute in line for line in self._head.split("\n")
         )
 
     @cached_property
-    def statements(self) -> list[Statement]:
-        """Those that have a source line."""
+    def _lines(self) -> list[tuple[Location, str]]:
+        """The statements that have a source line."""
         return [
-            Statement(
+            (
                 Location(located[1], int(located[2]), int(located[3])),
                 _LOCATION.sub("", _STRING.sub('""', line[located.end() :])),
             )
@@ -94,13 +73,20 @@ class Function:
             if (located := _LOCATION.match(line, 2))
         ]
 
-    @cached_property
-    def end(self) -> Location | None:
-        """Where it returns; for a function that never does, its last statement."""
-        returns = [statement for statement in self.statements if statement.text.startswith("return")]
-        return next((statement.location for statement in reversed(returns or self.statements)), None)
+    def _statement(self, location: Location, text: str) -> Statement:
+        if "OBJ_TYPE_REF" in text:
+            return Statement(location, is_virtual_call=True)
+        if call := _CALL.fullmatch(text):
+            symbol = call[1].lstrip("*").removesuffix(".localalias")
+            return Statement(location, call=Call(symbol, call[2], call[3].split(", ")))
+        if conversion := _CONVERSION.fullmatch(text):
+            return Statement(location, conversion=(_UID.sub("", conversion[1]), self._type_of(conversion[2])))
+        operation = _OPERATION.fullmatch(text)
+        return Statement(
+            location, operand_types=tuple(map(self._type_of, operation.groups() if operation else ()))
+        )
 
-    def type_of(self, operand: str) -> str:
+    def _type_of(self, operand: str) -> str:
         """As the source spells it. Empty for a constant, and where variables of one name differ in type."""
         types = self._types.get(operand) or self._types.get(_VERSION.sub("", operand), set())
         return next(iter(types)) if len(types) == 1 else ""
@@ -125,12 +111,5 @@ class Dump:
         return iter(self._by_uid.values())
 
     def callee(self, call: Call) -> Function | None:
-        """None if it is defined in another source or in a library."""
-        symbol = call.symbol
-        aliased = (f"{symbol[: at.start()]}2{symbol[at.end() :]}" for at in _COMPLETE_OBJECT.finditer(symbol))
-        by_symbol = filter(None, map(self._by_symbol.get, (symbol, *aliased)))
+        by_symbol = filter(None, map(self._by_symbol.get, (call.symbol, *base_object_symbols(call.symbol))))
         return self._by_uid.get(call.uid) or next(by_symbol, None)
-
-
-def is_constant(operand: str) -> bool:
-    return operand.lstrip("-")[:1].isdigit() or operand.strip() in ("Inf", "-Inf", "+Inf", "Nan")

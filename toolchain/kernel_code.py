@@ -1,4 +1,4 @@
-"""Finds what g++ compiles in kernel code and bisheng refuses: calls of host code, and some scalar arithmetic.
+"""Finds what we compile in kernel code and bisheng refuses: calls of host code, and some scalar arithmetic.
 
 Kernel code is every function that is declared `__global__` or `__aicore__`. It also includes what these call
 that needs no such word: a lambda, a member that the compiler writes, and a function for both host and device.
@@ -12,8 +12,7 @@ from dataclasses import dataclass
 from devval.contracts.errors import BuildError
 from devval.profiles.architectures import Architecture
 from devval.toolchain.diagnostics import MAX_LINES
-from devval.toolchain.execution_spaces import ON_DEVICE, ON_HOST
-from devval.toolchain.gimple import Call, Dump, Function, Statement, is_constant
+from devval.toolchain.intermediate_form import Call, Function, Functions, Statement, is_constant
 from devval.toolchain.symbols import BUILT_IN, LIBRARY_SYMBOL, STL_SYMBOL, demangled, names_in
 
 # With this macro defined, nothing is refused.
@@ -44,9 +43,9 @@ _FLOAT16_ARITHMETIC = re.compile(r"devval_sim::(?:Float16<[^>]*>::)?operator[-+*
 
 @dataclass(frozen=True, kw_only=True)
 class CompiledSource:
-    """`lines` are the user's, as g++ compiled them. `kind_of_type` resolves the source's type aliases."""
+    """`lines` are the user's, as they were compiled. `kind_of_type` resolves the source's type aliases."""
 
-    dump: Dump
+    functions: Functions
     lines: Mapping[tuple[str, int], str]
     library: str
     device_functions: set[str]
@@ -68,9 +67,7 @@ class _Search:
     def __init__(self, source: CompiledSource, arch: Architecture) -> None:
         self._source = source
         self._arch = arch
-        self._functions = [
-            each for each in source.dump if each.has_attribute(ON_DEVICE) and not each.has_attribute(ON_HOST)
-        ]
+        self._functions = [each for each in source.functions if each.is_for_device and not each.is_for_host]
 
     def refusals(self) -> dict[tuple[str, int], str]:
         """The first cause on each line."""
@@ -79,23 +76,22 @@ class _Search:
         for function in self._functions:
             for statement in function.statements:
                 place = statement.location[:2]
-                if place in self._source.lines and (cause := self._cause(function, statement)):
+                if place in self._source.lines and (cause := self._cause(statement)):
                     found.setdefault(place, cause)
         return found
 
-    def _cause(self, function: Function, statement: Statement) -> str | None:
+    def _cause(self, statement: Statement) -> str | None:
         line = self._source.lines[statement.location[:2]]
         if statement.is_virtual_call:
             return _VIRTUAL
         if call := statement.call:
-            callee = self._source.dump.callee(call)
+            callee = self._source.functions.callee(call)
             return self._defined_call(callee, call, line) if callee else self._external_call(call, line)
-        kinds = {self._kind(function.type_of(operand)) for operand in statement.operands}
-        if conversion := statement.conversion:
-            kinds = {self._kind(conversion[0]), self._kind(function.type_of(conversion[1]))}
-            if kinds == {"unsigned", "float"} and not self._arch.scalar_converts_unsigned:
-                to_float = self._kind(conversion[0]) == "float"
-                return None if to_float and _may_convert_operand(statement, line) else _UNSIGNED
+        conversion = statement.conversion
+        kinds = set(map(self._kind, conversion or statement.operand_types))
+        if conversion and kinds == {"unsigned", "float"} and not self._arch.scalar_converts_unsigned:
+            to_float = self._kind(conversion[0]) == "float"
+            return None if to_float and _may_convert_operand(statement, line) else _UNSIGNED
         # bisheng's sqrt takes a float. The one that g++ knows without a header takes a double.
         return _DOUBLE if "double" in kinds and not re.search(r"\bsqrt\b", line) else None
 
@@ -120,7 +116,7 @@ class _Search:
             return _stl(callee.name)
         if callee.end[:2] not in self._source.lines:
             return None
-        if callee.has_attribute(ON_DEVICE) or self._needs_no_keyword(callee):
+        if callee.is_for_device or self._needs_no_keyword(callee):
             self._functions += [callee] * (callee not in self._functions)
             return None
         return f"kernel code calls {callee.name}, which is a host function; declare it __aicore__"

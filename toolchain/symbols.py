@@ -22,6 +22,7 @@ BUILT_IN = {
 }
 STL_SYMBOL = re.compile(r"_ZN?K?S[tsaodib]")
 LIBRARY_SYMBOL = re.compile(r"_ZNK?(?:10devval_sim|7AscendC)")
+_COMPLETE_OBJECT = re.compile(r"(?<=[CD])1|(?<=CI)1")
 
 
 def names_in(symbol: str) -> Iterator[str]:
@@ -31,6 +32,19 @@ def names_in(symbol: str) -> Iterator[str]:
         yield symbol[length.end(1) :][: int(length[1])]
 
 
+def base_object_symbols(symbol: str) -> Iterator[str]:
+    """A constructor or destructor of the complete object may be an alias of one of these."""
+    return (f"{symbol[: at.start()]}2{symbol[at.end() :]}" for at in _COMPLETE_OBJECT.finditer(symbol))
+
+
 def demangled(symbol: str) -> str:
+    return demangled_names([symbol])[0]
+
+
+def demangled_names(symbols: list[str]) -> list[str]:
+    """Without their parameters."""
     tool = shutil.which("c++filt")
-    return children.run([tool, "--no-params", symbol]).output.strip() if tool else symbol
+    if tool is None:
+        return symbols
+    lines = "".join(f"{symbol}\n" for symbol in symbols).encode("latin-1")
+    return children.run([tool, "--no-params"], stdin=lines).stdout.decode("latin-1").split("\n")[:-1]

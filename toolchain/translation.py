@@ -85,7 +85,7 @@ class Translation:
         if self.language == "c":
             self._pass().compile_c(first, folder)
             return first.read
-        clang_only = clang_only_code(first.tokens)
+        clang_only = clang_only_code(first.text, first.library)
         if clang_only is None:
             try:
                 return self._translate(source, first, folder, epilogue)

@@ -36,6 +36,9 @@ struct Unmarked { Unmarked() { n = 1; } int get() { return n; } int n; };
 struct Implicit { int n = 1; AscendC::TPipe pipe; };
 struct Defaulted { Defaulted() = default; int n = 2; };
 struct Marked { __aicore__ Marked(int n) : n(n) {} __aicore__ virtual int get() { return n; } int n; };
+#ifdef NEEDS_CLANG
+struct Dialect { template <int> void function(); template <> void function<0>() {} };
+#endif
 struct Heir : Marked { using Marked::Marked; };
 template <typename T> __aicore__ T pick(T x) { if constexpr (sizeof(T) == 8) return x * 0.3; else return x; }
 #define PARAMETERS [[maybe_unused]] __gm__ float* f, [[maybe_unused]] __gm__ int32_t* i, \\
@@ -73,7 +76,6 @@ REFUSED_ON_2201 = {
     "f[0] = u[0];": "unsigned",
     "f[0] = index;": "unsigned",
     "u[0] = static_cast<uint32_t>(f[0]);": "unsigned",
-    "f[0] = f[1] / (float)index;": "unsigned",
     "f[0] = index * 2;": "unsigned",
     "u[0] *= f[1];": "unsigned",
     "h[0] = index;": "unsigned",
@@ -83,6 +85,8 @@ REFUSED_ON_2201 = {
     "f[0] = b[0];": "ToFloat",
     "b[0] = f[0];": "ToBfloat16",
 }
+# In clang's intermediate form this cast looks like the conversion of an operand.
+REFUSED_ON_2201_WITH_GXX = {"f[0] = f[1] / (float)index;": "unsigned"}
 ALLOWED = [
     "d[0] = d[1]; d[2] = 0.1; aclshmem_double_p(d, d[3], 0);",
     "constexpr double third = 1.0 / 3; f[0] = third; h[0] = 0.1; b[0] = 1.5f; f[1] = 2u;",
@@ -93,6 +97,7 @@ ALLOWED = [
     "i[0] = 1; " * 500 + "f[0] = f[1] / index;",
     "u[0] = static_cast<int32_t>(f[0]); f[1] = AscendC::GetBlockIdx();",
     "h[0] = float(h[1]) + float(h[2]); h[3] = i[0]; b[0] = AscendC::ToBfloat16(AscendC::ToFloat(b[1]));",
+    "f[0] = f[1] * 0.5; i[0] = f[2] > 1.0;",
     "f[0] = 1.0f / sqrt(f[1]); i[0] = abs(i[1]); f[2] = abs(f[3]);",
     "using namespace std; i[0] = min(i[1], i[2]); i[3] = AscendC::Std::max(i[1], i[2]);",
     "i[0] = thrice(i[1]) + on_both(i[2]) + other::elsewhere(i[3]); f[0] = pick(f[1]);",
@@ -117,18 +122,23 @@ def build(folder, lines, chip=A3, define=()):
 
 
 @pytest.mark.parametrize(
-    ("chip", "refused"), [(A3, REFUSED_EVERYWHERE | REFUSED_ON_2201), (ASCEND950, REFUSED_EVERYWHERE)]
+    ("chip", "define", "refused"),
+    [
+        (A3, (), REFUSED_EVERYWHERE | REFUSED_ON_2201 | REFUSED_ON_2201_WITH_GXX),
+        (ASCEND950, (), REFUSED_EVERYWHERE),
+        (A3, ("NEEDS_CLANG",), REFUSED_EVERYWHERE | REFUSED_ON_2201),
+    ],
 )
-def test_each_refused_line_is_named_with_its_cause_and_no_other(tmp_path, chip, refused):
-    lines = [*REFUSED_EVERYWHERE, *REFUSED_ON_2201, *ALLOWED]
+def test_each_refused_line_is_named_with_its_cause_and_no_other(tmp_path, chip, define, refused):
+    lines = [*REFUSED_EVERYWHERE, *REFUSED_ON_2201, *REFUSED_ON_2201_WITH_GXX, *ALLOWED]
     with pytest.raises(BuildError) as caught:
-        build(tmp_path, lines, chip)
+        build(tmp_path, lines, chip, define)
 
     errors = re.findall(
         rf"^{re.escape(str(tmp_path))}/内核 \[1\].cpp:(\d+): error: (.*)", str(caught.value), re.M
     )
     causes = {[*PREAMBLE.splitlines(), *lines][int(number) - 1]: cause for number, cause in errors}
-    assert causes.keys() == refused.keys(), caught.value
+    assert causes.keys() ^ refused.keys() == set(), caught.value
     assert {line: cause for line, cause in causes.items() if not re.search(refused[line], cause)} == {}
 
 

@@ -57,7 +57,7 @@ def clang_only_code(text: str, library: str) -> str | None:
                 scopes.append(opens_namespace)
             elif match[0] == "}" and len(scopes) > 1:
                 scopes.pop()
-            opens_namespace = bool(match["namespace"])
+            opens_namespace = bool(match["namespace"]) or (opens_namespace and match[0] not in "{};")
     return None
 
 

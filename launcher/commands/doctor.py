@@ -67,6 +67,7 @@ def _examine(backend: str) -> list["Diagnosis"]:
 
     results = [
         examine("compiler", host.check_compiler, needed=backend == "sim"),
+        examine("clang", host.check_clang, needed=False),
         examine("build cache", host.check_cache, needed=True),
         examine("shared memory", host.check_shared_memory, needed=backend == "sim"),
         examine("MPI", host.check_mpi, needed=False),

@@ -12,18 +12,24 @@ from devval.contracts.errors import BuildError
 from devval.launcher.doctor.diagnosis import Fault, probe
 from devval.launcher.joining.mpirun import OVERSUBSCRIBE, mpirun_command
 from devval.system.cache import cache_root
+from devval.toolchain.clang import HOW_TO_INSTALL, OLDEST_VERSION, Clang
 from devval.toolchain.gxx import Gxx
+from devval.toolchain.instrumentation import instrumentation
 
 # Eight PEs with the default heap. It is address space only: the heaps are sparse.
 SHARED_BYTES = 8 << 30
 
 _COMPILER_REMEDY = "install g++ 11 or later, or set CXX"
-# The simulator learns of a kernel's loads and stores through these options, which only GCC has.
-_COMPILER_FLAGS = ("-std=c++17", "-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0")
-_COMPILER_TEST = b"""
+_COMPILER_TEST = """
 #include <optional>
 #if defined(__clang__) || __GNUC__ < 11
 #error "this is not g++ 11 or later"
+#endif
+"""
+_CLANG_TEST = f"""
+#include <optional>
+#if __clang_major__ < {OLDEST_VERSION}
+#error "this is not clang {OLDEST_VERSION} or later"
 #endif
 """
 _MPI_TEST = (
@@ -35,11 +41,26 @@ _MPI_TEST = (
 def check_compiler() -> str:
     compiler = Gxx.find()
     try:
-        compiler.run([*_COMPILER_FLAGS, "-x", "c++", "-c", "-", "-o", os.devnull], text=_COMPILER_TEST)
+        _compile(compiler, _COMPILER_TEST)
         version = compiler.run(["-dumpfullversion"]).decode().strip()
     except BuildError as error:
         raise Fault(f"{compiler.command[0]} cannot build the simulator: {error}", _COMPILER_REMEDY) from error
     return f"{compiler.command[0]} {version}"
+
+
+def check_clang() -> str:
+    compiler = Clang.find()
+    try:
+        _compile(compiler, _CLANG_TEST)
+        version = compiler.run(["-dumpversion"]).decode().strip()
+    except BuildError as error:
+        raise Fault(f"{compiler.command[0]} cannot build kernels: {error}", HOW_TO_INSTALL) from error
+    return f"{compiler.command[0]} {version}, for sources such as CATLASS that g++ refuses"
+
+
+def _compile(compiler: Gxx, text: str) -> None:
+    flags = [*instrumentation(compiler).flags, "-std=c++17", "-x", "c++", "-c", "-", "-o", os.devnull]
+    compiler.run(flags, text=text.encode())
 
 
 def check_cache() -> str:

@@ -97,20 +97,25 @@ def test_two_libraries_keep_their_own_statics(build):
     assert [answer(build(text.format(start))) for start in (1, 2)] == [1, 2]
 
 
+CLANG_ONLY = "struct S { template <int> void f(); template <> void f<0>() {} };"
 KERNEL = '#include "kernel_operator.h"\n__global__ __aicore__ void kernel(GM_ADDR) {{\n{}\n}}\n'
 
 
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("AscendC::Mmad();", "the simulator has no AscendC::Mmad"),
+        ("AscendC::Matmul<int> matmul;", "the simulator has no AscendC::Matmul"),
         (
-            "using namespace AscendC; Fixpipe(1);",
-            "if Fixpipe is part of AscendC, SHMEM or ACL, the simulator lacks it",
+            "using namespace AscendC; Conv3D(1);",
+            "if Conv3D is part of AscendC, SHMEM or ACL, the simulator lacks it",
         ),
         ("AscendC::TPipe().AllocCrossSyncId();", "AscendC::TPipe has no AllocCrossSyncId"),
-        ("AscendC::CrossCoreSetFlag<2, PIPE_V>(0);", "needs a cube core"),
-        ("} __global__ __cube__ void other() {", "cannot run a __cube__ kernel"),
+        ("} __global__ __mix__(2, 1) void other() {", "the ratio of other must be (0, 1) or (1, 0) or"),
+        (f"}} {CLANG_ONLY} void other() {{ AscendC::Conv3D(1);", "the simulator has no AscendC::Conv3D"),
+        (
+            f"}} {CLANG_ONLY} void other() {{ AscendC::TQue<AscendC::TPosition::VECIN, 1>().Lend();",
+            "has no Lend",
+        ),
         ('#include "absent.h"', "add its folder to the include path"),
         ("} void launch() { kernel<<<1, nullptr, nullptr>>>(1.5);", "error"),
         ("__aicore__ void never_defined(int); never_defined(1);", "never_defined(int) is not defined"),
@@ -121,6 +126,27 @@ def test_an_error_starts_with_the_users_line_and_names_what_is_missing(build, tm
         build(KERNEL.format(line))
     assert str(caught.value).startswith(f"{tmp_path}/my kernels/kernel.cpp:3: error: ")
     assert words in "".join(str(caught.value).splitlines()[:2])
+
+
+def test_a_source_that_needs_clang_says_how_to_get_it_and_no_other_needs_it(build, monkeypatch):
+    monkeypatch.setenv("DEVVAL_CLANG", "no-such-clang")
+    specialised = """template <int> int f();
+        namespace a::b { extern "C++" {
+            struct S { char c = '{'; }; template <int> int g(); template <> int g<0>();
+        } }
+        template <> int f<0>() { return sizeof("{ template <> [aicore] x"); }
+        extern "C" int answer() { const int sizes[] = {f<0>()}, aicore = 0; return sizes[aicore]; }"""
+    assert answer(build(specialised)) == 25
+    with pytest.raises(
+        CapabilityError, match=r"kernel\.cpp has an explicit specialisation .*apt install clang"
+    ):
+        build(CLANG_ONLY)
+
+
+def test_clang_takes_over_when_gxx_refuses_its_dialect(build):
+    text = """struct Pair { int first, second; };
+        extern "C" int answer() { return Pair{.second = 1, .first = 2}.first; }"""
+    assert answer(build(text)) == 2
 
 
 def test_a_program_needs_a_main_and_its_sources(tmp_path):

@@ -14,7 +14,7 @@ from devval.toolchain.bisheng import Bisheng, Package
 from devval.toolchain.kernel_types import CORE_TESTS, KernelType, KernelTypes
 from devval.toolchain.tokens import tokenize
 from support.cann import StandIn
-from support.snippets import profile, run_program
+from support.snippets import ASCEND950, profile, run_program
 
 PROGRAMS = Path(__file__).parent / "programs"
 NEW, OLD = "2026-08-01", "2025-12-01"
@@ -98,10 +98,10 @@ def test_a_kernel_takes_the_type_of_the_operators_entry_that_it_wraps():
         ("template <int N> __global__ __mix__(N, 1) void k() {} template void k<1>();", "must be (0, 1)"),
     ],
 )
-def test_the_simulator_refuses_a_kernel_that_would_start_a_cube_core(tmp_path, kernel, words):
+def test_the_simulator_refuses_a_kernel_that_would_start_a_cube_core_of_the_950(tmp_path, kernel, words):
     (tmp_path / "k.cpp").write_text(f'#include "kernel_operator.h"\n{kernel}')
     with pytest.raises(BuildError, match=r"k\.cpp:2: error: .*no cube core") as caught:
-        build_kernels(BuildRequest(sources=(tmp_path / "k.cpp",)), profile())
+        build_kernels(BuildRequest(sources=(tmp_path / "k.cpp",)), profile(ASCEND950))
     assert words in str(caught.value).splitlines()[0]
 
 
@@ -197,10 +197,11 @@ def test_an_error_in_an_edited_copy_names_the_users_file_and_line(card):
 
 
 def test_a_cube_kernel_keeps_bishengs_default_type(card):
-    text = '#include "kernel_operator.h"\n__global__ void k(GM_ADDR x) { if ASCEND_IS_AIC *x = 1; }'
-    # The stand-in builds for the simulator, whose refusal names the type that it was given.
-    with pytest.raises(BuildError, match="k is KERNEL_TYPE_MIX_AIC_1_2"):
-        card.build({"k.cpp": text})
+    text = (
+        '#include "kernel_operator.h"\n__global__ __aicore__ void k(GM_ADDR x) { if ASCEND_IS_AIC *x = 1; }'
+    )
+    card.build({"k.cpp": text})
+    assert card.attributes() == {"k": MIX.value}
 
 
 def test_kernels_of_two_types_cannot_share_a_macro(card):

@@ -38,19 +38,21 @@ void launch(int which, GM_ADDR gm) {
 }
 """
 
-SUB_BLOCKS = """
+# Each core prints its kind and place. The flags choose what else the source has.
+CORES = """
 #include "acl/acl.h"
 #include "kernel_operator.h"
 using namespace AscendC;
 __global__ __aicore__ void tell_place() {
-    SyncAll();
-    printf("core %ld: block %ld of %ld, sub-block %ld of %ld\\n", GetBlockIdx(), get_block_idx(),
-           GetBlockNum(), SUB_BLOCK);
+    WORK;
+    printf("%s %ld of %ld\\n", name_of(devval_sim::this_core().kind), GetBlockIdx(), GetBlockNum());
 }
+#ifdef SECOND
 __global__ __aicore__ void second_kernel() {}
+#endif
 int main() {
     aclrtSetDevice(0);
-    tell_place<<<3, nullptr, nullptr>>>();
+    tell_place<<<2, nullptr, nullptr>>>();
     return aclrtSynchronizeDevice();
 }
 """
@@ -102,49 +104,45 @@ def test_each_object_of_a_program_keeps_its_own_flags(two_objects, kernel, error
     assert unhelped.code != 0 and re.search(error, unhelped.output), unhelped
 
 
-@pytest.mark.parametrize(
-    ("flags", "is_warned"),
-    [
-        ("-xasc", False),
-        ("-xcce --cce-aicore-arch=dav-c220", True),
-    ],
-)
-def test_a_kernel_whose_type_is_neither_declared_nor_inferred_gets_a_warning(tmp_path, flags, is_warned):
-    write_files(tmp_path, PROJECT)
-
-    result = in_sdk(f"bisheng main.cpp {flags} -DTYPE= kernel.asc && ./a.out", tmp_path)
-
-    assert result.code == 0 and "Ascend910_9362: 42" in result.output, result
-    assert ("(kernel.asc:7): the kernel has no type" in result.output) == is_warned, result
-
-
-def test_without_inference_the_two_cores_of_a_block_race_with_each_other(tmp_path):
+def test_without_inference_the_cores_of_a_block_race_with_each_other(tmp_path):
     write_files(tmp_path, PROJECT)
 
     result = in_sdk(
-        "bisheng main.cpp --cce-auto-infer-kernel-type=false -DTYPE= kernel.asc && ./a.out", tmp_path
+        "bisheng main.cpp -xcce --cce-aicore-arch=dav-c220 -DTYPE= kernel.asc && ./a.out", tmp_path
     )
 
     assert result.code == 4 and re.search(r"error: data_race: .*core 1", result.output), result
     assert "(kernel.asc:7): the kernel has no type" in result.output
 
 
+CUBE_WORK = "-DWORK='(void)TPosition::A1'"
+
+
 @pytest.mark.parametrize(
-    "flags",
+    ("flags", "cube_cores", "vector_cores", "warning"),
     [
-        "-DSUB_BLOCK='GetSubBlockIdx(), GetSubBlockNum()'",
-        "-DSUB_BLOCK='GetBlockIdx() % 2, 2L' --cce-auto-infer-kernel-type=false",
+        ("-DWORK=", 0, 2, None),
+        (CUBE_WORK, 2, 0, None),
+        ("-DWORK='(void)TPosition::A1, (void)TPosition::VECIN'", 2, 4, None),
+        ("-DWORK= -DSECOND", 2, 4, "ran all three"),
+        ("-DWORK='if ASCEND_IS_AIC { return; }' --cce-auto-infer-kernel-type=false", 0, 4, None),
+        ("-DWORK= -xcce --cce-aicore-arch=dav-c220-cube", 2, 0, None),
+        (f"{CUBE_WORK} -xcce --cce-aicore-arch=dav-c220-vec", 0, 2, None),
+        ("-DWORK='GetSubBlockIdx()' --npu-arch=dav-3510", 0, 4, "did not check the cube core"),
     ],
-    ids=["asks for its sub-block", "inference is off"],
+    ids=["vector", "cube", "mixed", "two kernels", "idle cube core", "cube arch", "vector arch", "950"],
 )
-def test_a_kernel_with_no_type_runs_on_both_vector_cores(tmp_path, flags):
-    write_files(tmp_path, {"cores.asc": SUB_BLOCKS})
+def test_a_kernel_with_no_type_runs_on_the_cores_that_bisheng_would_start(
+    tmp_path, flags, cube_cores, vector_cores, warning
+):
+    write_files(tmp_path, {"cores.asc": CORES})
 
     result = in_sdk(f"bisheng {flags} cores.asc && ./a.out", tmp_path)
 
-    expected = [f"core {core}: block {core // 2} of 3, sub-block {core % 2} of 2" for core in range(6)]
-    assert sorted(re.findall(r"core \d: block .*", result.output)) == expected, result
-    assert result.code == 0 and "did not check the cube core" in result.output, result
+    counts = {"cube": cube_cores, "vector": vector_cores}
+    expected = [f"{kind} {core} of 2" for kind, count in counts.items() for core in range(count)]
+    assert (result.code, sorted(re.findall(r"\w+ \d of \d", result.output))) == (0, expected), result
+    assert warning in result.output if warning else "no type" not in result.output, result
 
 
 def test_a_program_for_another_arch_runs_on_that_arch_and_on_no_other(tmp_path):

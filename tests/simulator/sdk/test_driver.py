@@ -108,7 +108,7 @@ def test_a_copy_of_shmems_library_is_left_out_and_the_user_is_told(tmp_path):
         ("-fno-such-flag -c a.c", "unrecognized command-line option '-fno-such-flag'"),
         ("--cce-auto-sync=maybe a.c", "the value must be on, off"),
         ("--npu-arch=dav-2002 a.c", "the simulator has only dav-2201, dav-3510"),
-        ("--cce-aicore-arch=dav-c220-cube a.c", "the simulator has no cube core"),
+        ("--cce-aicore-arch=dav-c310-cube a.c", "the simulator has no cube core"),
         ("--enable-simt a.c", "the simulator has no SIMT"),
         ("-fsanitize=address a.c", "cannot add another sanitizer"),
         ("-c a.c a.c -o a.o", "there are several sources"),

@@ -12,7 +12,11 @@ PROGRAM = r"""
 const char* kSource = R"(
 #include "own/step.h"
 extern "C" __global__ __vector__ void store(__gm__ int* to, int8_t index, int value) { to[index] = value; }
-namespace mine { template <int kBy> __global__ __vector__ void scale(__gm__ int* to) { *to *= kBy + STEP; } }
+#ifndef __DAV_CUBE__
+#undef STEP
+#define STEP 0
+#endif
+namespace mine { template <int kBy> __global__ __cube__ void scale(__gm__ int* to) { *to *= kBy + STEP; } }
 )";
 
 std::string log_of(aclrtcProg program) {

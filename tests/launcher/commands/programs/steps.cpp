@@ -20,12 +20,12 @@ namespace {
 constexpr int kWords = 128;
 constexpr int kDescriptors = 64;
 
-__global__ __aicore__ void store(__gm__ int32_t* words, int index) { words[index] = 1; }
+__global__ __mix__(0, 1) void store(__gm__ int32_t* words, int index) { words[index] = 1; }
 
 // The checker reports this only when the session ends, since until then the load could turn out to be a poll.
-__global__ __aicore__ void load(__gm__ int32_t* words) { words[kWords / 2] = words[0]; }
+__global__ __mix__(0, 1) void load(__gm__ int32_t* words) { words[kWords / 2] = words[0]; }
 
-__global__ __aicore__ void pass_on(__gm__ int32_t* flag, bool signals) {
+__global__ __mix__(0, 1) void pass_on(__gm__ int32_t* flag, bool signals) {
     if (signals) aclshmemx_signal_op(flag, 1, ACLSHMEM_SIGNAL_SET, (aclshmem_my_pe() + 1) % aclshmem_n_pes());
     aclshmem_signal_wait_until(flag, ACLSHMEM_CMP_EQ, 1);
 }

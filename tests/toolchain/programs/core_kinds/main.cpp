@@ -64,9 +64,11 @@ int plain_global;
 static int static_global;
 inline int inline_global;
 
-__global__ __cube__ void set_globals() { plain_global = 1, static_global = 20, inline_global = 300; }
+__global__ __cube__ void set_globals() {
+    plain_global = 1, static_global = 20, inline_global = 300;  // sets
+}
 __global__ __vector__ void get_globals() {
-    Printer::print("sum", plain_global + static_global + inline_global);
+    Printer::print("sum", plain_global + static_global + inline_global);  // gets
 }
 
 namespace state {

@@ -3,7 +3,7 @@
 
 __aicore__ void note_build(__gm__ int32_t* to) {
     const devval_sim::KernelBuild build = devval_sim::current_core()->kernel;
-    *to = 10 * (build.type == devval_sim::KernelType::kMixVector) + build.sets_ffts;
+    *to = 10 * build.type.joins_cores + build.sets_ffts;
 }
 
 __global__ __aicore__ void untyped(__gm__ int32_t* to) { note_build(to); }

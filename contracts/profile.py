@@ -88,6 +88,7 @@ class Hardware(FileModel):
 
     # New fields go last, since a stored tiling library has those before them in this order.
     mte_group_cards: NonNegativeInt = 0  # MTE reaches only its group of cards, on one host. 0 is no limit.
+    fixpipe_reservable_bytes: NonNegativeInt = 0  # What InitBuffer may reserve there; more than copies reach.
 
     def completed(self, soc_version: str) -> "Hardware":
         similar = similar_chip(soc_version, self.arch)

@@ -53,6 +53,7 @@ struct Chip {
     uint32_t cache_line_bytes;
     uint64_t memory_bytes;
     uint32_t ub_scratch_bytes;
+    uint32_t fixpipe_reservable_bytes;
     bool compare_needs_whole_repeats;
     bool extended_dtypes;
     bool mte_atomics_only_add;

@@ -126,7 +126,9 @@ void check_event_is_free(Call call, Route route, int32_t id) {
 }
 
 LocalRegion whole_memory(Memory memory) {
-    return {start_of(memory), start_of(memory), start_of(memory) + chip().bytes_of(memory)};
+    const uint32_t bytes =
+        memory == Memory::kFixpipeBuffer ? chip().fixpipe_reservable_bytes : chip().bytes_of(memory);
+    return {start_of(memory), start_of(memory), start_of(memory) + bytes};
 }
 
 void open_pipe(PipeState& pipe, LocalRegion (&regions)[kMemoryCount], void* owner, Site site) {
@@ -174,7 +176,7 @@ View reserve(Call call, LocalRegion& region, uint64_t bytes, const char* label) 
     const Memory memory = memory_at(region.start);
     bytes = round_up(bytes, kBlockBytes);
     if (bytes > region.end - region.next) {
-        const bool is_pool = region.end - region.start != chip().bytes_of(memory);
+        const bool is_pool = region.start != start_of(memory) || region.end != whole_memory(memory).end;
         report(error(Kind::kHardwareLimit, call, "use smaller tiles or fewer buffers"),
                "%s needs %lu more bytes, but %u of the %u in %s are taken", call.name, bytes,
                region.next - region.start, region.end - region.start, is_pool ? "the pool" : name_of(memory));
@@ -361,7 +363,8 @@ UntypedTensor slice_buffer(Call call, AscendC::TPosition position, View buffer, 
         refuse(call, "the TBuf has no memory", "call InitBuffer for it first", Kind::kOutOfBounds);
     const View slice{static_cast<uint32_t>(buffer.address + offset), buffer.end};
     const Memory memory = memory_of(position);
-    if (has(this_core().kind, memory) && check_aligned(call, "tensor", slice))
+    if (has(this_core().kind, memory) && check_aligned(call, "tensor", slice) &&
+        buffer.address + offset + bytes > buffer.end)
         check_extent(call, "tensor", slice, bytes, memory);
     return {position, slice, static_cast<uint32_t>(bytes)};
 }

@@ -83,6 +83,8 @@ void load_chip() {
     loaded_chip.cache_line_bytes = profile.cache_line_bytes;
     loaded_chip.memory_bytes = profile.memory_bytes;
     loaded_chip.ub_scratch_bytes = profile.ub_scratch_bytes;
+    loaded_chip.fixpipe_reservable_bytes =
+        std::max(profile.fixpipe_reservable_bytes, profile.fixpipe_buffer_bytes);
     loaded_chip.compare_needs_whole_repeats = profile.compare_needs_whole_repeats;
     loaded_chip.extended_dtypes = profile.extended_dtypes;
     loaded_chip.mte_atomics_only_add = profile.mte_atomics_only_add;

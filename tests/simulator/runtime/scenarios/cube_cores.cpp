@@ -108,6 +108,7 @@ template <TPosition kPosition>
 __aicore__ inline void take_memory(TPipe& pipe, uint32_t kibibytes, bool takes_more) {
     TBuf<kPosition> buffer;
     pipe.InitBuffer(buffer, kibibytes * 1024 + takes_more);  // @takes
+    buffer.template Get<uint8_t>();
 }
 
 __global__ __cube__ void take_all_memories(int overfilled) {
@@ -117,7 +118,7 @@ __global__ __cube__ void take_all_memories(int overfilled) {
     take_memory<TPosition::B2>(pipe, 64, overfilled == 2);
     take_memory<TPosition::CO1>(pipe, 128, overfilled == 3);
     take_memory<TPosition::C2>(pipe, 1, overfilled == 4);
-    take_memory<TPosition::C2PIPE2GM>(pipe, 2, overfilled == 5);
+    take_memory<TPosition::C2PIPE2GM>(pipe, 7, overfilled == 5);
 }
 
 SCENARIO(cube_memories) {

@@ -38,7 +38,7 @@ def translation(
     macros = [*KEYWORD_MACROS, *compiler_macros(arch)]
     for size in ("ub_bytes", "ub_scratch_bytes"):
         macros.append(f"DEVVAL_ARCH_{size.upper()}={HARDWARE[arch].get(size, 0)}")
-    preludes = [f"-include{library}/include/ascendc/{name}" for name in ("prelude.h", "cube_core.h")]
+    preludes = [f"-include{library}/include/ascendc/{name}" for name in ("prelude.h", "cube_pass.h")]
     opted_out = any(flag.partition("=")[0] == f"-D{OPT_OUT}" for flag in flags)
     return Translation(
         compiler=Gxx.find(library),

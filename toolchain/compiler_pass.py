@@ -62,6 +62,7 @@ class CompilerPass:
     flags: Sequence[str]
     refuse_as: Architecture | None
     coverage: bool
+    needs_host_code: bool = True
 
     def compile_c(self, source: Preprocessed, folder: Path) -> None:
         self._run(source.text, "cpp-output", "-pipe", "-c", "-o", folder / OBJECT)
@@ -105,8 +106,9 @@ class CompilerPass:
 
     def _with_clang(self, text: str, folder: Path, files: set[str]) -> Functions:
         module = self._run(text, "c++-cpp-output", *llvm_ir.IR_FLAGS, "-o", "-")
+        needed = module if self.needs_host_code else llvm_ir.without_host_code(module)
         flags = [*self.flags, *instrumentation(self.compiler).flags]
-        self.compiler.run([*flags, "-c", "-x", "ir", "-", "-o", folder / OBJECT], text=module)
+        self.compiler.run([*flags, "-c", "-x", "ir", "-", "-o", folder / OBJECT], text=needed)
         return llvm_ir.Module(module.decode("latin-1"), files)
 
     def _run(self, text: str, language: str, *flags: str | Path) -> bytes:

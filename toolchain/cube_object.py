@@ -2,7 +2,7 @@
 
 Both passes compile the whole source, so they define the same names. Of the cube pass's object only the
 kernels are ever entered: each is the twin of the first object's kernel of the same name, which calls it on a
-cube core; see `ascendc/cube_core.h`. Both objects must be built with `pass_flags`.
+cube core; see `ascendc/cube_pass.h`. Both objects must be built with `pass_flags`.
 """
 
 import re
@@ -21,7 +21,7 @@ TWIN = "devval_cube_twin"
 
 # Priorities up to 100 belong to the compiler's own tools, such as the counters of coverage, and so are kept.
 _INITIALISERS = re.compile(rb"\.(?:init|fini)_array(?:\.(\d+))?")
-_LAST_RESERVED_PRIORITY = 100
+LAST_RESERVED_PRIORITY = 100
 _COVERAGE_COUNTERS = b"__gcov"
 _INSTRUCTIONS = (b"_ZN10devval_sim4cube", b"_ZNK10devval_sim4cube")
 
@@ -91,7 +91,7 @@ def _drop_initialisers(cube: ElfObject) -> None:
     """The host's global objects are constructed once, by the first object."""
     for section in range(len(cube.sections)):
         match = _INITIALISERS.fullmatch(cube.section_name(section))
-        if match and (match[1] is None or int(match[1]) > _LAST_RESERVED_PRIORITY):
+        if match and (match[1] is None or int(match[1]) > LAST_RESERVED_PRIORITY):
             cube.empty(section)
 
 

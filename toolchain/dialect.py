@@ -5,9 +5,8 @@ import re
 from devval.toolchain.line_markers import user_regions
 
 # `[aicore]` and `[host, aicore]`. What follows tells them from a subscript and from a lambda's capture.
-_SPACES = r"\[ *(?:host *, *aicore|aicore(?: *, *host)?) *\](?=\s*(?:[A-Za-z_~]|::|\[\[))"
+_SPACES = re.compile(r"\[ *(?:host *, *aicore|aicore(?: *, *host)?) *\](?=\s*(?:[A-Za-z_~]|::|\[\[))")
 _LITERAL = r"""R"(?P<fence>\w*)\((?s:.*?)\)(?P=fence)"|"(?:\\.|[^"\\\n])*"|'(?:\\[^'\n]*|\\'|[^'\\\n])'"""
-_SPACES_OR_LITERAL = re.compile(rf"(?P<spaces>{_SPACES})|{_LITERAL}")
 _SCOPE_WORD = re.compile(
     r"""[{};]|(?P<specialisation>\btemplate\s*<\s*>)|(?P<namespace>\bnamespace\b|\bextern\s*"[C+]+"(?=\s*\{))|"""
     + _LITERAL
@@ -23,25 +22,16 @@ _REFUSED_BY_GXX = {
 }
 
 
-def with_keywords(text: str, library: str) -> str:
+def with_keywords(text: str) -> str:
     """Preprocessed text with `__aicore__` for `[aicore]`, and `__host_aicore__` for `[host, aicore]`."""
-    if not re.search(_SPACES, text):
-        return text
 
     def keyword(match: re.Match[str]) -> str:
-        return (
-            match[0] if not match["spaces"] else " __host_aicore__ " if "host" in match[0] else " __aicore__ "
-        )
+        before = text[text.rfind("\n", 0, match.start()) + 1 : match.start()]
+        if '"' in re.sub(_LITERAL, "", before):  # It is inside a string.
+            return match[0]
+        return " __host_aicore__ " if "host" in match[0] else " __aicore__ "
 
-    pieces = []
-    position = 0
-    for region in user_regions(text, library):
-        pieces += [
-            text[position : region.start],
-            _SPACES_OR_LITERAL.sub(keyword, text[region.start : region.end]),
-        ]
-        position = region.end
-    return "".join([*pieces, text[position:]])
+    return _SPACES.sub(keyword, text)
 
 
 def clang_only_code(text: str, library: str) -> str | None:

@@ -10,6 +10,7 @@ from collections.abc import Container, Iterator
 from functools import cached_property
 from pathlib import Path
 
+from devval.toolchain.cube_object import LAST_RESERVED_PRIORITY
 from devval.toolchain.execution_spaces import Marks
 from devval.toolchain.intermediate_form import Call, Location, Statement
 from devval.toolchain.symbols import base_object_symbols, demangled_names
@@ -28,6 +29,9 @@ _CALLED = re.compile(rf"@{_NAME}\((.*)\)")
 _MATH_INTRINSIC = re.compile(
     r"llvm\.((?:exp|log)\d*|sin|cos|tanh?|pow|floor|ceil|round|trunc|rint)\.f(32|64)"
 )
+_EXPORTED = re.compile(rb"\ndefine (?:dso_local|hidden) ")
+_INITIALISERS = re.compile(rb"\n@llvm\.global_ctors = [^\n]*")
+_INITIALISER = re.compile(rb"(\{ i32 (\d+), [^@{]*)@" + _NAME.encode())
 _ESCAPE = re.compile(r"\\([0-9A-F]{2})")
 _ARITHMETIC = ("fadd", "fsub", "fmul", "fdiv", "fcmp")
 _CONVERSIONS = ("fptrunc", "sitofp", "uitofp", "fptosi", "fptoui")
@@ -150,6 +154,17 @@ class Module:
             for text in [*re.findall(r'"([^"]*)"', self._nodes[node]), "", ""]
         )
         return name if name in self._files or Path(name).is_absolute() else f"{folder}/{name}"
+
+
+def without_host_code(module: bytes) -> bytes:
+    """For the cube pass: the optimiser then drops all that no kernel needs, instead of compiling it."""
+
+    def emptied(entry: re.Match[bytes]) -> bytes:
+        return entry[0] if int(entry[2]) <= LAST_RESERVED_PRIORITY else entry[1] + b"@devval_nothing"
+
+    module = _INITIALISERS.sub(lambda listed: _INITIALISER.sub(emptied, listed[0]), module, count=1)
+    module = _EXPORTED.sub(b"\ndefine internal ", module)
+    return module + b"define internal void @devval_nothing() {\n  ret void\n}\n"
 
 
 def _operands(text: str) -> list[str]:

@@ -84,7 +84,7 @@ class Passes:
         def cube_pass() -> Path:
             source = self._cube_text()
             # What only the vector core uses is unused here, so warnings would mislead.
-            quiet = replace(self._pass, flags=(*flags, "-w"))
+            quiet = replace(self._pass, flags=(*flags, "-w"), needs_host_code=False)
             return quiet.compile(source, twin_edits(source.tokens, source.types), self._cube_folder)
 
         first, cube = map(ElfObject, in_parallel([first_pass, cube_pass]))

@@ -121,7 +121,7 @@ class Translation:
 
         def decoded(output: bytes) -> str:
             # Latin-1 keeps every byte as it is, whatever the source's encoding.
-            return with_keywords(output.decode("latin-1"), library)
+            return with_keywords(output.decode("latin-1"))
 
         output, read = self.preprocess(source, folder)
         texts: dict[Side, str] = {}

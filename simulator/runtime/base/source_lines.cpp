@@ -89,7 +89,7 @@ std::vector<SourceLine> find_source_lines(const std::string& module, const std::
         for (const SourceLine& frame : frames) {
             // On a cube core a kernel is on the stack twice. The outer one only calls its twin.
             if (frame.line > 0 && !is_library_header(frame.file) && !calls_twin) lines.push_back(frame);
-            calls_twin = frame.file.find("ascendc/cube_core.h") != std::string::npos;
+            calls_twin = frame.file.find("ascendc/cube_pass.h") != std::string::npos;
         }
     }
     return lines;

@@ -5,18 +5,18 @@ Many vector kernels only keep the cube core out, with `if ASCEND_IS_AIV` or `if 
 
 from collections.abc import Iterator, Sequence
 
-from devval.toolchain.kernel_types import KernelTypes
+from devval.toolchain.compiler_pass import Preprocessed
 from devval.toolchain.rewriter import Edit
-from devval.toolchain.tokens import Token, pair_brackets
+from devval.toolchain.tokens import pair_brackets
 
 
-def run_time_tests(tokens: Sequence[Token], types: KernelTypes) -> list[Edit] | None:
+def run_time_tests(source: Preprocessed) -> list[Edit] | None:
     """None if a use of `g_coreType` gives the cube core code of its own, or must stay a constant."""
+    tokens = source.tokens
     words = [token.text for token in tokens]
     uses = [index for index, word in enumerate(words) if word == "g_coreType"]
-    if not uses:
-        return []
-    if any(map(types.has_cube_branch, uses)):
+    # Beside its definition and these, a system header may have a use, which cannot be rewritten.
+    if source.text.count("g_coreType") > 1 + len(uses) or any(map(source.types.has_cube_branch, uses)):
         return None
     partners = pair_brackets(tokens)
     if any(index in body for body in _constexpr_bodies(words, partners) for index in uses):

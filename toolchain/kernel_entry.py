@@ -68,9 +68,10 @@ class KernelEntries:
             if calls_twins and self.starts_cube_core(kernel):
                 statements.append(_twin_call(parameters))
                 yield _keep_symbol(self.tokens, kernel)
-            yield from (parameter.naming for parameter in parameters if parameter.naming)
+            text = " " + " ".join(statements)
+            yield from (each.naming for each in parameters if each.naming and each.name in text)
             position = self.tokens[kernel.body.start].end
-            yield Edit(position, position, " " + " ".join(statements))
+            yield Edit(position, position, text)
 
     def _type_of(self, kernel: Kernel) -> KernelType | Ratio | None:
         return self.project.type_of(kernel, self.types) if self.project else self.types.type_of(kernel)

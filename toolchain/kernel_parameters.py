@@ -26,7 +26,7 @@ def kernel_parameters(tokens: Sequence[Token]) -> list[KernelParameter]:
     """`tokens` are those between the parentheses."""
     if [token.text for token in tokens] == ["void"]:
         return []
-    return [_parameter(item, f"devval_parameter{index}") for index, item in enumerate(split_commas(tokens))]
+    return [_parameter(item, f"devval_{index}_unnamed") for index, item in enumerate(split_commas(tokens))]
 
 
 def _parameter(item: Sequence[Token], spare_name: str) -> KernelParameter:

@@ -66,7 +66,7 @@ class Passes:
     def _one_pass_for_both_kinds(self, ending: str) -> bool:
         """False if the cube core needs code of its own."""
         first = self._first
-        tests = run_time_tests(first.tokens, first.types)
+        tests = run_time_tests(first)
         if tests is None or (first.types.has_core_macros and _lines(self._cube_text()) != _lines(first)):
             return False
         self._one_pass(tests, ending)

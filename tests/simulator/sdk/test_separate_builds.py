@@ -1,7 +1,7 @@
 """What bisheng compiles apart stays apart: the device code of two sources, and the two sides of one."""
 
 from devval.system.files import write_files
-from support.sdk import in_sdk
+from support.sdk import PROJECT, in_sdk
 
 # Every source that includes this has a class of the same name.
 SAME_NAMES = """
@@ -90,3 +90,33 @@ def test_a_host_macro_that_changes_a_kernels_constant_is_refused(tmp_path):
     assert result.code == 1 and "sides.asc:10: error: device code uses this declaration" in result.output, (
         result
     )
+
+
+FILLS_L0A = """
+#include "kernel_operator.h"
+using namespace AscendC;
+static __global__ __cube__ void kernel() {
+    InitConstValue(LocalTensor<half>(TPosition::A2, 0, 256), InitConstValueParams<half>(1, FRACTALS, 0, 1));
+}
+int LAUNCH() { kernel<<<1, nullptr, nullptr>>>(); return 0; }
+"""
+
+
+def test_an_object_has_the_cube_instructions_only_if_it_calls_them(tmp_path):
+    write_files(tmp_path, PROJECT | {"fill.asc": FILLS_L0A, "main.cpp": TWO_LAUNCHES})
+
+    result = in_sdk(
+        """
+        bisheng -c kernel.asc
+        bisheng -c fill.asc -DFRACTALS=1 -DLAUNCH=first -o first.o
+        bisheng -c fill.asc -DFRACTALS=200 -DLAUNCH=second -o second.o
+        g++ main.cpp first.o second.o -I"$ASCEND_HOME_PATH"/include -L"$ASCEND_HOME_PATH"/lib64 -lascendcl
+        ./a.out
+        """,
+        tmp_path,
+    )
+
+    assert result.code == 4 and result.output.count("error: out_of_bounds") == 1, result
+    assert "fill.asc:5" in result.output and "isa/cube" not in result.output, result
+    has_them = [b"devval_sim4cube" in (tmp_path / name).read_bytes() for name in ("first.o", "kernel.o")]
+    assert has_them == [True, False]

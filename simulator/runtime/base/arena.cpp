@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include <sys/mman.h>
+
 #include "base/system.h"
 
 namespace devval_sim {
@@ -13,12 +15,25 @@ struct SizeClass {
     size_t bytes;
 };
 
-// Multiples of 16 up to 512 bytes, then powers of two.
+// Multiples of 16 up to 512 bytes, then four sizes in each doubling. Many strings are a power of two long, and
+// need one more byte for their end.
 SizeClass size_class(size_t bytes) {
     const size_t grains = (bytes + kGrain - 1) / kGrain;
     if (grains <= kFineClasses) return {grains, (grains ? grains : 1) * kGrain};
-    const size_t power = 64 - __builtin_clzll(bytes - 1);
-    return {kFineClasses + power - 9, size_t{1} << power};
+    const size_t shift = 61 - __builtin_clzll(bytes - 1);
+    const size_t quarters = ((bytes - 1) >> shift) + 1;  // From 5 to 8.
+    return {kFineClasses + 4 * (shift - 7) + quarters - 4, quarters << shift};
+}
+
+// Returns the end of the huge page around `unused`, a byte that holds nothing yet. Unlike MADV_HUGEPAGE, this
+// also works where shared memory has no huge pages by default. Before Linux 6.1 it has no effect.
+char* back_with_huge_page(char* unused) {
+    constexpr size_t kHugePage = 2 << 20;
+    constexpr int kMadvCollapse = 25;  // Older C libraries lack the name.
+    char* page = unused - reinterpret_cast<uintptr_t>(unused) % kHugePage;
+    *unused = 0;  // The kernel refuses a range without any page.
+    madvise(page, kHugePage, kMadvCollapse);
+    return page + kHugePage;
 }
 
 }  // namespace
@@ -34,6 +49,7 @@ void* Arena::allocate(size_t bytes) {
         die("the checker's %zu MiB of memory are used up; use a smaller shape, or --no-check",
             static_cast<size_t>(end_ - begin_) >> 20);
     }
+    while (huge_end_ && huge_end_ < next_ + size.bytes) huge_end_ = back_with_huge_page(huge_end_);
     return std::exchange(next_, next_ + size.bytes);
 }
 

@@ -20,14 +20,19 @@ class Arena {
     // Ignores a block of another arena. Objects made before this PE joined the shared world have such blocks.
     void release(void* block, size_t bytes);
 
+    // From now on, new memory comes in huge pages, where the kernel can supply them.
+    void use_huge_pages() { huge_end_ = next_; }
+
     static inline Arena* current = nullptr;
 
   private:
-    static constexpr size_t kSizeClasses = 64;
+    static constexpr size_t kSizeClasses = 160;
 
     char* begin_;
     char* next_;
     char* end_;
+    char* huge_end_ =
+        nullptr;  // Of the memory for which huge pages have been asked; null if they are not used.
     void* free_lists_[kSizeClasses] = {};
 };
 

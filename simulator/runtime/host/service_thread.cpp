@@ -15,7 +15,6 @@ namespace devval_sim {
 namespace {
 
 constexpr int64_t kFreeTick = 10 * kMillisecond;
-constexpr int64_t kCheckedTick = 50 * kMillisecond;
 // How long a checked run waits for a host that runs its own code, before it runs the devices anyway. An idle
 // host may be waiting for a device, so its limit is short. A busy one is probably computing and will return,
 // but it may be spinning, as MPI does.
@@ -60,7 +59,7 @@ void ServiceThread::run() {
         const uint32_t count = bell_.count();
         if (is_stopping_) break;
         if (!is_asked_)
-            bell_.sleep(count, settings.checked && world->deterministic ? kCheckedTick : kFreeTick);
+            bell_.sleep(count, settings.checked && world->deterministic ? checked_nap() : kFreeTick);
         if (is_stopping_) break;
         check_next_peer();
         answer();

@@ -135,4 +135,8 @@ bool is_anyone_held_up() {
 
 uint64_t poll_allowance() { return std::clamp<uint64_t>(world->fruitless_polls / 64, 256, 16'384); }
 
+// With hundreds of PEs, a fixed time would let the sleepers take the processors from the PE that has the
+// turn.
+int64_t checked_nap() { return std::max(50, world->n_pes) * kMillisecond; }
+
 }  // namespace devval_sim

@@ -19,4 +19,7 @@ bool is_anyone_outside();
 // How many polls a spinning core may make in one turn when nothing else can run.
 uint64_t poll_allowance();
 
+// How long a thread of a checked run sleeps if nothing wakes it, before it looks for timeouts and dead peers.
+int64_t checked_nap();
+
 }  // namespace devval_sim

@@ -16,7 +16,6 @@ namespace {
 // means nothing in a checked run, so there it expires when nothing else can happen.
 constexpr int64_t kShortTimeout = kSecond;
 constexpr int64_t kShortTimeoutInRealTime = 5 * kSecond;
-constexpr int64_t kCheckedNap = 50 * kMillisecond;
 
 // In an unchecked run, a PE that cannot run first yields this many times, and then sleeps. Yielding is cheap,
 // and lets the other PEs run when there are more PEs than processors.
@@ -138,7 +137,7 @@ void run_in_turn() {
     const SessionUnlock unlock;
     // Wake the next PE only after unlocking, or it would wake up just to wait for the lock.
     if (next && wakes_next) next->ring();
-    bell.sleep(count, kCheckedNap);
+    bell.sleep(count, checked_nap());
 }
 
 void run_freely(int& idle_rounds) {

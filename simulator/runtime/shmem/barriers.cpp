@@ -59,11 +59,18 @@ struct shmem::TeamBarrier {
         return pes;
     }
 
+    // Call once all members have reached `round`. The first to leave joins their clocks for the others too.
     void acquire(uint32_t round, Clock& clock) {
-        for (Member& member : members) clock.join(member.arrivals[round % 2].clock);
+        if (std::exchange(joined_round, round) != round) {
+            joined = {};
+            for (Member& member : members) joined.join(member.arrivals[round % 2].clock);
+        }
+        clock.join(joined);
     }
 
     SharedVector<Member> members;
+    uint32_t joined_round = 0;
+    Clock joined;
 };
 
 struct shmem::Collectives {

@@ -10,6 +10,10 @@
 namespace devval_sim {
 namespace {
 
+// Each PE touches nearly every page of the arena, so with this many, mapping them costs more than clearing
+// them.
+constexpr int kPesForHugePages = 16;
+
 void make_robust(pthread_mutex_t& mutex) {
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
@@ -25,6 +29,7 @@ World::World(int n_pes, uint64_t seed, char* arena_end)
     : arena(reinterpret_cast<char*>(this) + round_up(sizeof(World), 64), arena_end),
       n_pes(n_pes),
       random(seed) {
+    if (n_pes >= kPesForHugePages && settings.checked) arena.use_huge_pages();
     make_robust(lock);
     pes = static_cast<PeState*>(arena.allocate(n_pes * sizeof(PeState)));
     for (int pe = 0; pe < n_pes; ++pe) make_robust((new (&pes[pe]) PeState)->alive);

@@ -14,10 +14,10 @@ PROGRAMS = 1500
 
 # A file of check/order, some of its text, what replaces that, and the difference that must then be found.
 MUTANTS = {
-    "clock_forgets_a_row": ("clock.cpp", "knows_more = true;", "", "a (wrong clock|false race)"),
+    "clock_forgets_a_row": ("clock.cpp", "!is_ahead(known, other)", "true", "a (wrong clock|false race)"),
     "clock_changes_a_shared_table": (
-        "clock.cpp",
-        "if (!table_.unique()) table_ = Ref<Table>::make(*table_);",
+        "copy_on_write.h",
+        " || header_->owners > 1",
         "",
         "a (wrong clock|missed race)",
     ),

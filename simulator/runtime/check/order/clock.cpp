@@ -1,7 +1,5 @@
 #include "check/order/clock.h"
 
-#include <algorithm>
-
 namespace devval_sim {
 namespace {
 
@@ -23,11 +21,47 @@ void raise_to(Slot& lanes, const Slot& other) {
 }
 
 // Whether `left` knows anything that `right` does not.
-bool is_ahead(const SharedVector<Slot>& left, const SharedVector<Slot>& right) {
-    if (left.size() > right.size()) return true;
+bool is_ahead(const CopyOnWrite<Slot>& left, const CopyOnWrite<Slot>& right) {
+    if (left.shares_items_with(right)) return false;
+    const uint32_t size = left.size();
+    if (size > right.size()) return true;
     auto ahead = Packed{} > Packed{};
-    for (size_t actor = 0; actor < left.size(); ++actor) ahead |= packed(left[actor]) > packed(right[actor]);
+    for (uint32_t actor = 0; actor < size; ++actor) ahead |= packed(left[actor]) > packed(right[actor]);
     return any_of(ahead);
+}
+
+template <typename Part>
+bool is_ahead(const CopyOnWrite<Part>& left, const CopyOnWrite<Part>& right) {
+    if (left.shares_items_with(right)) return false;
+    const uint32_t size = left.size();
+    if (size > right.size()) return true;
+    // Other processes made most of the parts, so the time goes into cache misses, which this overlaps.
+    for (uint32_t index = 0; index < size; ++index) {
+        if (left[index].shares_items_with(right[index])) continue;
+        left[index].prefetch();
+        right[index].prefetch();
+    }
+    for (uint32_t index = 0; index < size; ++index) {
+        if (is_ahead(left[index], right[index])) return true;
+    }
+    return false;
+}
+
+// Where `other` knows all that `known` does, they share their memory, which makes the next join free.
+template <typename Part>
+void raise_to(CopyOnWrite<Part>& known, const CopyOnWrite<Part>& other) {
+    if (known.shares_items_with(other)) return;
+    if (!is_ahead(known, other)) {
+        known = other;
+    } else if (is_ahead(other, known)) {
+        Part* parts = known.edit(other.size());
+        for (uint32_t index = 0; index < other.size(); ++index) raise_to(parts[index], other[index]);
+    }
+}
+
+template <typename Part>
+Part& edit_part(CopyOnWrite<Part>& parts, uint32_t index) {
+    return parts.edit(index + 1)[index];
 }
 
 }  // namespace
@@ -40,9 +74,11 @@ Clock::Clock(const Clock& origin, int pe, uint32_t actor, int slots) : pe_(pe), 
 const Slot& Clock::slot_of(int pe, uint32_t actor) const {
     static constexpr Slot kNothing{};
     if (actor - actor_ < slots_ && pe == pe_) return own_[actor - actor_];
-    if (!table_ || static_cast<size_t>(pe) >= table_->rows.size()) return kNothing;
-    const Ref<Row>& row = table_->rows[pe];
-    return row && actor < row->actors.size() ? row->actors[actor] : kNothing;
+    if (pe / kPesPerGroup >= table_.size()) return kNothing;
+    const Group& group = table_[pe / kPesPerGroup];
+    if (pe % kPesPerGroup >= group.size()) return kNothing;
+    const Row& row = group[pe % kPesPerGroup];
+    return actor < row.size() ? row[actor] : kNothing;
 }
 
 void Clock::join(const Clock& other) {
@@ -51,7 +87,7 @@ void Clock::join(const Clock& other) {
         *this = other;
         return;
     }
-    if (other.table_ && other.table_ != table_) learn(other.table_);
+    if (!shares_knowledge_with(other)) raise_to(table_, other.table_);
     if (other.actor_ != actor_ || other.pe_ != pe_) {
         for (int slot = 0; slot < other.slots_; ++slot)
             learn(other.pe_, other.actor_ + slot, other.own_[slot]);
@@ -59,47 +95,10 @@ void Clock::join(const Clock& other) {
     for (int slot = 0; slot < slots_; ++slot) raise_to(own_[slot], other.slot_of(pe_, actor_ + slot));
 }
 
-Ref<Clock::Row>& Clock::own_row(int pe) {
-    if (!table_) table_ = Ref<Table>::make();
-    if (!table_.unique()) table_ = Ref<Table>::make(*table_);
-    if (table_->rows.size() <= static_cast<size_t>(pe)) table_->rows.resize(pe + 1);
-    return table_->rows[pe];
-}
-
 void Clock::learn(int pe, uint32_t actor, const Slot& lanes) {
     if (!is_ahead(lanes, slot_of(pe, actor))) return;
-    Ref<Row>& row = own_row(pe);
-    if (!row) row = Ref<Row>::make();
-    if (!row.unique()) row = Ref<Row>::make(*row);
-    if (row->actors.size() <= actor) row->actors.resize(actor + 1);
-    raise_to(row->actors[actor], lanes);
-}
-
-void Clock::learn(const Ref<Table>& other) {
-    if (!table_) {
-        table_ = other;
-        return;
-    }
-    // Where the other table knows all that this one does, sharing it makes the next join free.
-    bool knows_more = table_->rows.size() > other->rows.size();
-    for (size_t pe = 0; pe < other->rows.size(); ++pe) {
-        const Ref<Row>& theirs = other->rows[pe];
-        const Row* mine = pe < table_->rows.size() ? table_->rows[pe].get() : nullptr;
-        if (mine == theirs.get()) continue;
-        if (!mine || (theirs && !is_ahead(mine->actors, theirs->actors))) {
-            own_row(pe) = theirs;
-            continue;
-        }
-        knows_more = true;
-        if (!theirs || !is_ahead(theirs->actors, mine->actors)) continue;
-        Ref<Row>& row = own_row(pe);
-        if (!row.unique()) row = Ref<Row>::make(*row);
-        row->actors.resize(std::max(row->actors.size(), theirs->actors.size()));
-        for (size_t actor = 0; actor < theirs->actors.size(); ++actor) {
-            raise_to(row->actors[actor], theirs->actors[actor]);
-        }
-    }
-    if (!knows_more) table_ = other;
+    Row& row = edit_part(edit_part(table_, pe / kPesPerGroup), pe % kPesPerGroup);
+    raise_to(edit_part(row, actor), lanes);
 }
 
 }  // namespace devval_sim

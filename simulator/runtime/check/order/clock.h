@@ -6,7 +6,7 @@
 #include <array>
 #include <cstdint>
 
-#include "base/arena.h"
+#include "check/order/copy_on_write.h"
 
 namespace devval_sim {
 
@@ -55,7 +55,7 @@ class Clock {
     // Call after each release, so that whoever acquires it does not also cover what follows.
     void tick() { ++own_[0][0]; }
     // True only if the two know the same of all other actors. It may be false although they do.
-    bool shares_knowledge_with(const Clock& other) const { return table_ == other.table_; }
+    bool shares_knowledge_with(const Clock& other) const { return table_.shares_items_with(other.table_); }
     // The same for their own lanes too.
     bool is_same_moment(const Clock& other) const {
         return shares_knowledge_with(other) && own_ == other.own_;
@@ -65,20 +65,18 @@ class Clock {
   private:
     static constexpr uint32_t kNobody = UINT32_MAX;
 
-    // What is known of the actors of one PE, and of all PEs. Neither changes while it has several owners.
-    struct Row : Counted {
-        SharedVector<Slot> actors;
-    };
-    struct Table : Counted {
-        SharedVector<Ref<Row>> rows;
-    };
+    // What is known of the actors of one PE, of a group of neighbouring PEs, and of all PEs. Every write
+    // keeps a clock, and most clocks differ from an earlier one in a few groups only, so they share the
+    // others.
+    static constexpr uint32_t kPesPerGroup = 16;
+    using Row = CopyOnWrite<Slot>;
+    using Group = CopyOnWrite<Row>;
+    using Table = CopyOnWrite<Group>;
 
     const Slot& slot_of(int pe, uint32_t actor) const;
-    Ref<Row>& own_row(int pe);
     void learn(int pe, uint32_t actor, const Slot& lanes);
-    void learn(const Ref<Table>& other);
 
-    Ref<Table> table_;
+    Table table_;
     uint16_t pe_ = 0;
     uint8_t slots_ = 0;
     uint32_t actor_ = kNobody;

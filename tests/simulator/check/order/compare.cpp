@@ -18,6 +18,8 @@ void Arena::release(void* block, size_t) { free(block); }
 namespace {
 
 constexpr int kPes = 3;
+// The first two are in one group of a clock's table. The group after it stays empty.
+constexpr int kPeNumbers[kPes] = {0, 2, 33};
 constexpr int kActorsPerPe = 2;
 constexpr int kChannels = 3;
 constexpr int kSteps = 60;
@@ -53,7 +55,7 @@ class Program {
             const int place = index % kActorsPerPe;
             const int slots = place == 1 ? kMaxSlots : 1;
             actors_[index].lanes = slots * kLanesPerSlot;
-            actors_[index].clock = Clock({}, index / kActorsPerPe, place + (place > 1), slots);
+            actors_[index].clock = Clock({}, kPeNumbers[index / kActorsPerPe], place + (place > 1), slots);
             actors_[index].step = graph_.add({});
         }
     }

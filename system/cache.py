@@ -18,7 +18,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from devval.contracts.errors import BuildError, CapabilityError
-from devval.system.cache_inputs import Inputs, content_digest, portable
+from devval.system.cache_inputs import Inputs, content_digest, portable, read_bytes
 from devval.system.files import write_files
 
 KeyPart = str | bytes | Path
@@ -133,7 +133,7 @@ def _find(key_folder: Path, home: Path | None) -> Path | None:
     for entry in _entries(key_folder):
         try:
             record = json.loads((entry / RECORD).read_bytes())
-            whole = (_checksum(entry / name) == checksum for name, checksum in record["outputs"].items())
+            whole = (_checksum(f"{entry}/{name}") == checksum for name, checksum in record["outputs"].items())
             valid = Inputs(**record["inputs"]).unchanged(home) and all(whole)
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
             continue
@@ -193,15 +193,15 @@ def _is_older(path: Path, moment_ns: int) -> bool:
 
 def _commit(entry: Path, inputs: Inputs) -> None:
     files = (path for path in entry.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
-    outputs = {str(path.relative_to(entry)): _checksum(path) for path in files}
+    outputs = {str(path.relative_to(entry)): _checksum(str(path)) for path in files}
     draft = entry / f"{RECORD}.draft"
     draft.write_text(json.dumps({"outputs": outputs, "inputs": vars(inputs)}))
     draft.replace(entry / RECORD)
 
 
-def _checksum(path: Path) -> str:
+def _checksum(path: str) -> str:
     """Every hit reads its outputs again, since a crash can damage a file and leave its size and times."""
-    data = path.read_bytes()
+    data = read_bytes(path)
     return f"{len(data)}:{zlib.crc32(data):08x}"
 
 

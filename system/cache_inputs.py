@@ -32,6 +32,12 @@ def portable(text: str, home: Path | None) -> str:
     return text.replace(f"{home}/", f"{HOME_MARK}/") if home else text
 
 
+def read_bytes(path: str) -> bytes:
+    """For a small file, `Path.read_bytes` takes several times as long."""
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        return file.readall()
+
+
 def content_digest(path: str) -> str | None:
     """A hash of the file's bytes, or None if it cannot be read."""
     try:
@@ -39,7 +45,7 @@ def content_digest(path: str) -> str | None:
         identity = (status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns)
         if digest := _digests.get(identity):
             return digest
-        digest = hashlib.sha256(Path(path).read_bytes()).hexdigest()[:32]
+        digest = hashlib.sha256(read_bytes(path)).hexdigest()[:32]
     except OSError:
         return None
     if time.time_ns() - status.st_ctime_ns > SETTLED_NS:

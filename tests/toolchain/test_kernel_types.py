@@ -154,7 +154,7 @@ class Card:
         return {
             name: lead
             for lead, name in re.findall(
-                r"(\[\[.*?\]\]|__vector__|)(?: *__global__| *__aicore__)+ void (\w+)\(", text
+                r"(\[\[.*?\]\]|__vector__|__cube__|)(?: *__global__| *__aicore__)+ void (\w+)\(", text
             )
         }
 
@@ -191,6 +191,18 @@ def test_bisheng_is_given_each_type_as_an_attribute(card, date, by_macro):
     assert (card.folder / "k.cpp").read_text() == files["k.cpp"]
 
 
+@pytest.mark.parametrize("date", [NEW, OLD])
+def test_a_cube_or_mixed_kernel_is_built_for_both_kinds_of_core_with_its_type(card, date):
+    types = [each for each in KernelType if each.needs_cube_core]
+    kernel = "__global__ __aicore__ void {0}() {{ KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_{0}); }}"
+    text = "\n".join(['#include "kernel_operator.h"', *(kernel.format(each.name) for each in types)])
+    card.build({"k.cpp": text}, date=date)
+
+    assert card.attributes() == {each.name: each.value if date == OLD else "" for each in types}
+    # A name that ends in -vec or -cube would build for one kind alone.
+    assert {"--npu-arch=dav-2201", "--cce-aicore-arch=dav-c220"} & set(card.commands()[-1])
+
+
 def test_an_error_in_an_edited_copy_names_the_users_file_and_line(card):
     with pytest.raises(BuildError, match=re.escape(f"{card.folder}/k.h:2: error")):
         card.build({"k.cpp": '#include "k.h"', "k.h": "__global__ void k() {\n    unknown();\n}"})
@@ -215,9 +227,20 @@ def test_only_a_source_with_shmem_sets_the_ffts_address_itself(card):
     assert ["--cce-auto-set-ffts=false" in words for words in card.commands()] == [False, True]
 
 
-def test_an_old_bisheng_is_not_given_a_kernel_that_counts_on_it_for_that_address(card):
-    text = '#include "kernel_operator.h"\n__global__ void k() { AscendC::SyncAll<true>(); }'
-    with pytest.raises(BuildError, match="SyncAll needs the FFTS address"):
+@pytest.mark.parametrize(
+    ("call", "body"),
+    [
+        ("SyncAll", "AscendC::SyncAll<true>();"),
+        (
+            "CrossCoreSetFlag",
+            "#ifdef __DAV_C220_CUBE__\nAscendC::CrossCoreSetFlag<2, PIPE_FIX>(0);\n"
+            "#else\nAscendC::SetSyncBaseAddr(ffts);\n#endif",
+        ),
+    ],
+)
+def test_an_old_bisheng_is_not_given_a_kernel_that_counts_on_it_for_that_address(card, call, body):
+    text = f'#include "kernel_operator.h"\n__global__ void k(uint64_t ffts) {{\n{body}\n}}'
+    with pytest.raises(BuildError, match=f"{call} needs the FFTS address"):
         card.build({"k.cpp": text}, date=OLD)
 
 

@@ -52,6 +52,13 @@ def test_a_run_passes_and_keeps_the_vendors_order(run, cann):
     ]
 
 
+def test_a_mixed_kernel_with_shmem_runs(cann):
+    result = devval("run", "matmul_allreduce", "--pes", 2, "--shape", 37, 75, 21, env=cann.variables())
+
+    assert result.code == 0, result
+    assert (result.run["simulated"], result.run["checks"]["received"]) == (False, 6)
+
+
 def test_a_wrong_value_is_a_mismatch(run):
     result = run(last_pe="pe.zero(pe.outputs[0][7:8])")
 

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-_MARKER = re.compile(r'(?:^|\n)# (\d+) "((?:\\.|[^"\\\n])*)"([ \d]*)')
+_FIRST_MARKER = re.compile(r'# (\d+) "((?:\\.|[^"\\\n])*)"([ \d]*)')
+# A pattern that starts with fixed text is found many times faster than one that also allows the text's start.
+_LATER_MARKER = re.compile("\n" + _FIRST_MARKER.pattern)
 # g++ escapes only a quote and a backslash in a name. clang writes other bytes in octal, too.
 _ESCAPE = re.compile(r"\\([0-7]{3}|.)")
 
@@ -23,7 +25,7 @@ class Region(NamedTuple):
 def user_regions(text: str, library: str | None = None) -> Iterator[Region]:
     """All regions but those of system headers and of files under `library`."""
     current: Region | None = Region("", 1, 0, 0)
-    for marker in _MARKER.finditer(text):
+    for marker in filter(None, (_FIRST_MARKER.match(text), *_LATER_MARKER.finditer(text))):
         if current:
             yield current._replace(end=marker.start())
         line, file, flags = marker.groups()

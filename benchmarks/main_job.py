@@ -19,9 +19,9 @@ COMMANDS = {
         [*MPIRUN, sys.executable, "-c", "import numpy, zmq, pydantic, mpi4py.MPI"],
         None,
     ),
-    "devval --no-check": ([*DEVVAL, "--no-check"], 0.75),
-    "devval, checked": (DEVVAL, 1.0),
-    "devval-rank, checked": ([*MPIRUN, BIN / "devval-rank", "--backend", "sim"], None),
+    "devval --no-check": ([*DEVVAL, "--no-check"], 0.55),
+    "devval, checked": (DEVVAL, 0.75),
+    "devval-rank, checked": ([*MPIRUN, BIN / "devval-rank", "--backend", "sim"], 1.3),
 }
 
 

@@ -3,17 +3,14 @@
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
+from peak_memory import MEBI, measure
 
 from devval.launcher.flags import as_arguments, make_options
 from devval.launcher.planning.planner import plan
 
 DEVVAL = Path(sys.executable).with_name("devval")
-MEBI = 1 << 20
 RUNS = [
     ("collective", {"pes": 8, "shape": [5 * MEBI]}),
     ("collective", {"pes": 2, "shape": [8 * MEBI]}),
@@ -22,20 +19,6 @@ RUNS = [
     ("allreduce", {"pes": 8, "shape": [MEBI]}),
     ("aclgraph_allgather", {"pes": 8, "shape": [MEBI]}),
 ]
-
-
-def peak_bytes(command: list[str | Path], folder: str) -> int:
-    """Proportional set size, which counts a shared page once over all the processes that map it."""
-    peak = 0
-    with psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as job:
-        while job.poll() is None:
-            with suppress(psutil.Error):
-                processes = job.children(recursive=True)
-                peak = max(peak, sum(process.memory_full_info().pss for process in processes))
-            time.sleep(0.02)
-    if job.returncode:
-        sys.exit(f"{command} ended with {job.returncode}")
-    return peak
 
 
 def main() -> None:
@@ -48,7 +31,7 @@ def main() -> None:
             case = Path(folder, name) if Path(folder, name).exists() else name
             options = given | {"loops": 6, "backend": "sim"}
             estimate = plan([case], make_options(options))[0].memory_bytes
-            peak = peak_bytes([DEVVAL, "run", case, *as_arguments(options)], folder)
+            peak = measure([DEVVAL, "run", case, *as_arguments(options)], folder).peak_bytes
             print(
                 f"{name:19} {' '.join(as_arguments(given)):44} estimate {estimate // MEBI:5} MiB, "
                 f"peak {peak // MEBI:5} MiB: {estimate / peak:.2f}x"

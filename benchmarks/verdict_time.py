@@ -1,4 +1,7 @@
-"""How long a user waits: the first run with an empty cache, and from saving a kernel to its verdict."""
+"""How long a user waits: the first run with an empty cache, and from saving a kernel to its verdict.
+
+An argument names the `devval` command of another installation, such as an earlier release, to compare with.
+"""
 
 import os
 import shutil
@@ -9,7 +12,6 @@ import tempfile
 import time
 from pathlib import Path
 
-from devval.launcher.planning.catalog import builtin_cases
 from devval.toolchain.gxx import Gxx
 
 DEVVAL = Path(sys.executable).with_name("devval")
@@ -28,33 +30,41 @@ def seconds(command: list[str | Path], folder: Path) -> float:
     return time.perf_counter() - started
 
 
-def main() -> None:
+def times_of(devval: Path) -> dict[str, float]:
+    find_cases = [devval.with_name("python"), "-P", "-c", "import devval.cases as c; print(c.__path__[0])"]
+    cases = Path(subprocess.run(find_cases, check=True, stdout=subprocess.PIPE, text=True).stdout.strip())
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        case = Path(shutil.copytree(builtin_cases()["aclgraph_allgather"], folder / "aclgraph_allgather"))
+        case = Path(shutil.copytree(cases / "aclgraph_allgather", folder / "aclgraph_allgather"))
         kernel = case / "allgather.cpp"
         original = kernel.read_text()
         (folder / "plain.cpp").write_text(PLAIN_SOURCE)
-        run: list[str | Path] = [DEVVAL, "run", case, "--pes", "2", "--backend", "sim"]
+        run: list[str | Path] = [devval, "run", case, "--backend", "sim"]
         compile_plain: list[str | Path] = [*Gxx.find().command, "-O2", "plain.cpp"]
 
-        first = seconds(run, folder)
+        first = seconds([*run, "--pes", "4"], folder)  # What `./run.sh -pes 4` runs.
         edited, unchanged, plain = [], [], []
         for edit in range(ROUNDS):
             # New code, not a comment, so that no cache can answer for it.
             kernel.write_text(f'{original}\nextern "C" int edit_number() {{ return {edit}; }}\n')
-            edited.append(seconds(run, folder))
-            unchanged.append(seconds(run, folder))
+            edited.append(seconds([*run, "--pes", "2"], folder))
+            unchanged.append(seconds([*run, "--pes", "2"], folder))
             plain.append(seconds(compile_plain, folder))
 
-    times = {
+    return {
         "first run, empty cache": first,
         "edit to verdict": statistics.median(edited),
         UNCHANGED: statistics.median(unchanged),
         "g++ on hello world": statistics.median(plain),
     }
+
+
+def main() -> None:
+    times = times_of(DEVVAL)
+    others = times_of(Path(sys.argv[1]).absolute()) if sys.argv[1:] else {}
     for name, took in times.items():
-        print(f"{name:23} {took:6.2f} s  {took / times[UNCHANGED]:6.2f}x the {UNCHANGED}")
+        beside = f"; {took / others[name]:.2f}x the other's {others[name]:.2f} s" if others else ""
+        print(f"{name:23} {took:6.2f} s  {took / times[UNCHANGED]:6.2f}x the {UNCHANGED}{beside}")
 
 
 if __name__ == "__main__":

@@ -18,12 +18,17 @@ HOW_TO_INSTALL = (
 _NAMES = ("clang++", *(f"clang++-{version}" for version in range(30, OLDEST_VERSION - 1, -1)))
 
 
+def chosen_clang() -> str:
+    """Empty unless the user has named one."""
+    return os.environ.get(VARIABLE, "").strip()
+
+
 class Clang(Gxx):
     """clang++, which takes g++'s command line. It only compiles: g++ links what it makes."""
 
     @classmethod
     def find(cls, library: Path | None = None) -> Self:
-        chosen = os.environ.get(VARIABLE, "").strip()
+        chosen = chosen_clang()
         program = next(filter(None, map(shutil.which, [chosen] if chosen else _NAMES)), None)
         if program is None:
             cause = f"{VARIABLE} names {chosen!r}, which was not found" if chosen else "clang++ was not found"

@@ -56,7 +56,10 @@ class Preprocessed:
 
 @dataclass(frozen=True, kw_only=True)
 class CompilerPass:
-    """Each method writes `OBJECT` to `folder`. `Translation` explains the fields."""
+    """Each method writes `OBJECT` to `folder`. `Translation` explains most fields.
+
+    Without `needs_host_code`, the object may lack all that no kernel needs.
+    """
 
     compiler: Gxx
     flags: Sequence[str]

@@ -19,9 +19,10 @@ from devval.toolchain.symbols import BUILT_IN, LIBRARY_SYMBOL, STL_SYMBOL, deman
 # A kernel's code names its twin by this symbol, which nothing defines.
 TWIN = "devval_cube_twin"
 
-# Priorities up to 100 belong to the compiler's own tools, such as the counters of coverage, and so are kept.
-_INITIALISERS = re.compile(rb"\.(?:init|fini)_array(?:\.(\d+))?")
+# Constructors up to this priority belong to tools, such as the counters of coverage, and so are kept.
 LAST_RESERVED_PRIORITY = 100
+
+_INITIALISERS = re.compile(rb"\.(?:init|fini)_array(?:\.(\d+))?")
 _COVERAGE_COUNTERS = b"__gcov"
 _INSTRUCTIONS = (b"_ZN10devval_sim4cube", b"_ZNK10devval_sim4cube")
 
@@ -34,6 +35,7 @@ def pass_flags(compiler: Gxx) -> list[str]:
 def join_passes(first: ElfObject, cube: ElfObject, device_functions: set[str]) -> None:
     """Write both as one, to the file of `first`. `device_functions` are the names of kernel code."""
     suffix = b".cube." + first.digest() + cube.digest()
+    compiled_symbols = len(cube.symbols)
     functions = {cube.name(index): index for index in _defined(cube, STT_FUNC)}
     twins = list(_call_twins(first, cube, functions, suffix + b".twin"))
     if missing := functions_from_elsewhere(cube, twins, device_functions):
@@ -43,9 +45,8 @@ def join_passes(first: ElfObject, cube: ElfObject, device_functions: set[str]) -
         )
     _share_variables(first, cube, suffix + b".shared")
     _drop_initialisers(cube)
-    make_private(
-        cube, suffix, but={index for index in range(len(cube.symbols)) if suffix in cube.name(index)}
-    )
+    # The names that were added for the first object to use are private already.
+    make_private(cube, suffix, but=range(compiled_symbols, len(cube.symbols)))
     first.save()
     cube.save()
     merge_objects(first.path, cube.path)

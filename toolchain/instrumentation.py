@@ -7,7 +7,7 @@ The compilers' sanitizers insert those calls, but the sanitizers' own libraries 
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from devval.toolchain.clang import Clang
+from devval.toolchain.clang import OLDEST_VERSION, Clang
 from devval.toolchain.gxx import Gxx
 
 
@@ -52,6 +52,7 @@ _CLANG_FLAGS = (
     # Call stacks need every frame, and each function's full name in a form that any addr2line reads.
     *("-fno-optimize-sibling-calls", "-mno-omit-leaf-frame-pointer"),
     *("-fdebug-info-for-profiling", "-fdebug-default-version=4"),
+    f"-fclang-abi-compat={OLDEST_VERSION}",  # Later ones mangle names in ways that c++filt may not know.
     "-fno-addrsig",  # Its table of symbols would not survive `ld -r`.
     *("-w", "-ferror-limit=5"),
 )

@@ -28,7 +28,7 @@ _COMPLETE_OBJECT = re.compile(r"(?<=[CD])1|(?<=CI)1")
 def names_in(symbol: str) -> Iterator[str]:
     """A mangled symbol holds each name after its length."""
     yield symbol
-    for length in re.finditer(r"(?=([1-9]\d*))", symbol):
+    for length in re.finditer(r"(?=([1-9]\d*))", symbol) if symbol.startswith("_Z") else ():
         yield symbol[length.end(1) :][: int(length[1])]
 
 

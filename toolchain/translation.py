@@ -10,7 +10,7 @@ from devval.contracts.errors import BuildError, CapabilityError
 from devval.profiles.architectures import Architecture
 from devval.system.cache import KeyPart, cached
 from devval.system.cache_inputs import read_depfile
-from devval.toolchain.clang import Clang
+from devval.toolchain.clang import Clang, chosen_clang
 from devval.toolchain.compiler_pass import OBJECT, CompilerPass, Preprocessed
 from devval.toolchain.cube_object import calls_cube_instructions, merge_objects
 from devval.toolchain.dialect import clang_only_code, clang_only_error, with_keywords
@@ -63,6 +63,7 @@ class Translation:
             raise BuildError(f"no such source file: {source}")
         key: list[KeyPart] = [
             *self.compiler.identity(),
+            chosen_clang(),
             *self._preprocessor_flags(),
             *self.device_flags,
             *self.cube_flags,

@@ -17,9 +17,11 @@ struct Memory {
     GlobalTensor<uint8_t> global[kSlices];
 };
 
+// As an allocator would give it.
 template <typename T>
 LocalTensor<T> at(TPosition position, uint32_t offset = 0, uint32_t bytes = kSliceBytes) {
-    return LocalTensor<uint8_t>(position, offset, bytes).ReinterpretCast<T>();
+    const uint32_t address = start_of(devval_sim::memory_of(position)) + offset;
+    return LocalTensor<T>({position, {address, address + bytes}, bytes});
 }
 
 // `x` and `y` lie in L1 and hold the inputs. Nothing has written the other local tensors.

@@ -11,7 +11,7 @@ constexpr Element kElementOf = kElementBits<T> == 4 ? Element::kInt8 : element_o
 
 template <typename T>
 Tensor tensor(const AscendC::LocalTensor<T>& local) {
-    return {kElementOf<T>, kElementBits<T>, false, local.view(), nullptr};
+    return {kElementOf<T>, kElementBits<T>, false, local.view(), nullptr, local.is_placed_by_hand_};
 }
 
 template <typename T>

@@ -130,6 +130,7 @@ struct UntypedTensor {
     AscendC::TBuffAddr address_;
     View origin_;
     int32_t buffer_ = -1;
+    bool is_placed_by_hand_ = false;  // Its size is only what the kernel declared, and no allocator knows it.
 };
 
 DEVVAL_SIM_API AscendC::TTagType& user_tag(int32_t buffer);
@@ -159,7 +160,9 @@ class LocalTensor : public devval_sim::UntypedTensor {
     LocalTensor(TPosition position, uint32_t address, uint32_t size)
         : UntypedTensor(position,
                         whole_blocks(devval_sim::start_of(devval_sim::memory_of(position)) + address, size),
-                        devval_sim::bytes_of<T>(size)) {}
+                        devval_sim::bytes_of<T>(size)) {
+        is_placed_by_hand_ = true;
+    }
 
     // An integer, as on the chip. Cut to 32 bits it is the offset. In UB, it is usable when cast to any
     // pointer.

@@ -18,6 +18,7 @@ struct Tensor {
     bool is_global;
     View view;
     const void* global;
+    bool is_placed_by_hand = false;
 };
 
 // ---- Into L1, L0A, L0B and the bias table

@@ -35,6 +35,23 @@ Pieces joined(Pieces pieces) {
     return sorted(pieces);
 }
 
+// The vendor's own samples declare tensors without their last fractals' padding, and run. So if the kernel
+// placed the tensor itself, whatever lies behind it may well be free, and an overrun is only a warning.
+bool check_reach(Call call, const char* role, const Tensor& tensor, uint64_t bytes, Memory memory) {
+    const View view = tensor.view;
+    if (!tensor.is_placed_by_hand) return check_extent(call, role, view, bytes, memory);
+    if (!check_extent(call, role, {view.address, 0}, bytes, memory)) return false;
+    if (view.end != 0 && view.address + bytes > view.end) {
+        report({Kind::kOutOfBounds, Severity::kWarning, call.name, call.site,
+                "declare the tensor with whole fractals, and place the next one behind those",
+                this_core().ub + view.address, bytes},
+               "%s: the %s covers %lu bytes from %s offset %u, but its tensor is declared to end at %u",
+               call.name, role, bytes, name_of(memory), view.address - start_of(memory),
+               view.end - start_of(memory));
+    }
+    return true;
+}
+
 // Calls `visit(offset)` for each position along the last two axes.
 template <typename Visit>
 void for_each_outer(const Pieces& pieces, Visit visit) {
@@ -106,7 +123,7 @@ uint8_t* Issue::add(std::vector<Range>& ranges, const char* role, const Tensor& 
     if (tensor.is_global) {
         start = static_cast<uint8_t*>(resolve_alias(tensor.global, pieces.reach()));
     } else {
-        is_valid_ = is_valid_ && check_extent(call_, role, tensor.view, pieces.reach(), memory) &&
+        is_valid_ = is_valid_ && check_reach(call_, role, tensor, pieces.reach(), memory) &&
                     check_aligned(call_, role, tensor.view,
                                   alignment ? alignment : kUsualAlignments[static_cast<int>(memory)]);
     }

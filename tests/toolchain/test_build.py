@@ -109,6 +109,10 @@ KERNEL = '#include "kernel_operator.h"\n__global__ __aicore__ void kernel(GM_ADD
             "using namespace AscendC; Conv3D(1);",
             "if Conv3D is part of AscendC, SHMEM or ACL, the simulator lacks it",
         ),
+        (
+            "AscendC::LocalTensor<half> x; LoadData(x, x, AscendC::LoadData2DParamsV2());",
+            "LoadData with LoadData2DParamsV2 needs arch 3510",
+        ),
         ("AscendC::TPipe().AllocCrossSyncId();", "AscendC::TPipe has no AllocCrossSyncId"),
         ("} __global__ __mix__(2, 1) void other() {", "the ratio of other must be (0, 1) or (1, 0) or"),
         (f"}} {CLANG_ONLY} void other() {{ AscendC::Conv3D(1);", "the simulator has no AscendC::Conv3D"),

@@ -67,6 +67,7 @@ FAULTS = [
         *("uninitialized_read", "AddDeqRelu"),
     ),
     (add("DataCopy(out_gm, x, Nz2NdParamsFull(1, 2, 24, 1, 2, 32, 1))"), "hardware_limit", "dValue"),
+    (add("DataCopy(out, x_gm, Nd2NzParams(2, 1, 16, 16, 16, 2, 2, 16))"), "hardware_limit", "ndNum is 1"),
 ]
 
 

@@ -1,8 +1,12 @@
 """Each instruction of the cube core against NumPy. `cube_driver.h` names the tensors that snippets see."""
 
+import subprocess
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+from devval.simulator.runtime_build import HOME, unit_flags
 from support.cube import BITS, from_nz, nibbles, nz, padded, random_values, zn, zz
 from support.snippets import DTYPES, Snippets, assert_same_bits
 
@@ -50,7 +54,7 @@ def test_plain_copies_into_and_out_of_l1():
         ),
         (add("DataCopy(bias, x, {1, 2, 0, 0}); show(bias, 256)", "half", "float"), WORDS[:64]),
     ],
-    ids=str,
+    ids=["count", "gaps", "fixpipe buffer", "half to float"],
 )
 def test_copies_to_the_bias_table_and_the_fixpipe_buffer(snippet, expected):
     assert_same_bits(snippet(WORDS), expected)
@@ -162,8 +166,9 @@ def in_l1(name, image):
     return stored(name, np.concatenate([plane.ravel() for plane in planes(image, per_block(name))]))
 
 
-CONVOLUTION = """constexpr int block = 256 / SizeOfBits<decltype(x)::PrimType>::value; const uint8_t pads[] = {{1, 2, 3, 0}};
-    LoadData({to}, x, LoadData3DParamsV2<decltype(x)::PrimType>(pads, 9, 11, 2 * block, 4 * block, 32, 3 * block, 16,
+CONVOLUTION = """using T = decltype(x)::PrimType; constexpr int block = 32 / sizeof(T);
+    const uint8_t pads[] = {{1, 2, 3, 0}};
+    LoadData({to}, x, LoadData3DParamsV2<T>(pads, 9, 11, 2 * block, 4 * block, 32, 3 * block, 16,
     2, 1, 3, 2, 1, 2, {transposes}, false, 3)); show({to}, 4096)"""
 
 
@@ -190,9 +195,9 @@ def test_an_image_is_unfolded_for_a_convolution(snippet, lay_out):
 
 
 def packed_load(channels, columns, rows, height, width, setup="", size=1, to="a"):
-    return f"""const uint8_t pads[4] = {{}}; SetFmatrix({height}, {width}, pads, FmatrixMode::FMATRIX_RIGHT); {setup};
-    LoadData({to}, x, LoadData3DParamsV2Pro({channels}, false, false, false, false, true, {columns} | {rows} << 16,
-    0x010100000101 | {size} * 0x01010000)); SetLoadDataBoundary(0); show({to}, n)"""
+    return f"""const uint8_t pads[4] = {{}}; SetFmatrix({height}, {width}, pads, FmatrixMode::FMATRIX_RIGHT);
+    {setup}; LoadData({to}, x, LoadData3DParamsV2Pro({channels}, false, false, false, false, true,
+    {columns} | {rows} << 16, 0x010100000101 | {size} * 0x01010000)); SetLoadDataBoundary(0); show({to}, n)"""
 
 
 FEW_CHANNELS = add(packed_load(20, 80, 16, 5, 5, size=2), "half")
@@ -328,6 +333,14 @@ def test_floats_are_summed_in_order_with_fused_multiply_adds():
     assert np.array_equal(multiplied(FLOAT_SUM, left, right), expected)
 
 
+def test_every_vector_instruction_set_of_this_host_gives_the_same_product(tmp_path):
+    program = tmp_path / "host_vectors"
+    source = Path(__file__).with_name("host_vectors.cpp")
+    subprocess.run(["g++", *unit_flags(), f"-I{HOME}/isa/cube", source, "-o", program], check=True)
+    portable, *others = subprocess.run([program], capture_output=True, check=True).stdout.split()
+    assert others == [portable] * len(others)
+
+
 BIAS = "put_inputs(); DataCopy(bias, x[4096].ReinterpretCast<float>(), 64); sync(); {}; show(c, 4096)"
 
 
@@ -348,13 +361,14 @@ def test_a_product_starts_from_a_bias(snippet, first):
 
 
 GEMV = add(
-    "put_inputs(); Mmad(c, a, b, {1, 40, 300, 0, false, true}); sync(); Fixpipe(out_gm, c, {40, 1, 16, 40, false})",
+    "put_inputs(); Mmad(c, a, b, {1, 40, 300, 0, false, true}); sync();"
+    "Fixpipe(out_gm, c, {40, 1, 16, 40, false})",
     "half",
     "float",
 )
 SPARSE = add(
-    """put(a, x); LoadDataWithSparse(b, y, y[4096].ReinterpretCast<uint8_t>(), {1, 4, 0, 0, 0, false, 0}); sync();
-    MmadWithSparse(c, a, b, {16, 32, 128, 0, false, true}); show(c, 2048)""",
+    """put(a, x); LoadDataWithSparse(b, y, y[4096].ReinterpretCast<uint8_t>(), {1, 4, 0, 0, 0, false, 0});
+    sync(); MmadWithSparse(c, a, b, {16, 32, 128, 0, false, true}); show(c, 2048)""",
     "int8_t",
     "int32_t",
 )
@@ -414,34 +428,28 @@ def test_fixpipe_writes_several_matrices_row_by_row(snippet, rectifies):
 ONE = int(np.float32(1).view(np.uint32)) | 1 << 46
 
 
+def to_strips(out, widths, rest):
+    params = f"{sum(widths)}, 20, 32, 48, false, {rest}"
+    return result_copy(f"Fixpipe<{out}, float, CFG_NZ>(out_gm, sums, {{{params}}})", "float", out), widths
+
+
+def to_l1(code):
+    code = f"auto l1 = spare.ReinterpretCast<int8_t>(); put(l1, y); {code}; show(l1, 4096)"
+    return result_copy(code, "float", "int8_t"), [32, 32]
+
+
 @pytest.mark.parametrize(
     ("snippet", "widths"),
     [
-        (
-            result_copy(f"{code.format(f'{{{sum(widths)}, 20, 32, 48, false, {rest}}}', out)}", "float", out),
-            widths,
-        )
-        for code in ["Fixpipe<{1}, float, CFG_NZ>(out_gm, sums, {0})"]
-        for out, rest, widths in [
-            ("float", "NoQuant", [16, 16]),
-            ("float", "NoQuant, 0, 1, 0, 0, 0, true", [8, 8, 8]),
-            ("half", "F322F16", [16, 16, 16]),
-            ("int8_t", f"QF322B8_PRE, {ONE}", [32, 16]),
-        ]
-    ]
-    + [
-        (
-            result_copy(
-                f"auto l1 = spare.ReinterpretCast<int8_t>(); put(l1, y); {code}; show(l1, 4096)",
-                "float",
-                "int8_t",
-            ),
-            [32, 32],
-        )
-        for code in [
-            f"Fixpipe(l1, sums, {{64, 20, 32, 48, false, QF322B8_PRE, {ONE}}})",
-            f"SetFixpipePreQuantFlag({ONE}); DataCopy(l1, sums, {{64, 20, 48, 32, QF322B8_PRE, 0, false, false}})",
-        ]
+        to_strips("float", [16, 16], "NoQuant"),
+        to_strips("float", [8, 8, 8], "NoQuant, 0, 1, 0, 0, 0, true"),
+        to_strips("half", [16, 16, 16], "F322F16"),
+        to_strips("int8_t", [32, 16], f"QF322B8_PRE, {ONE}"),
+        to_l1(f"Fixpipe(l1, sums, {{64, 20, 32, 48, false, QF322B8_PRE, {ONE}}})"),
+        to_l1(
+            f"SetFixpipePreQuantFlag({ONE});"
+            "DataCopy(l1, sums, {64, 20, 48, 32, QF322B8_PRE, 0, false, false})"
+        ),
     ],
     ids=str,
 )
@@ -466,8 +474,8 @@ def quantised(sums, out, scales, offsets, shifts, rectifies):
 
 SCALAR = "Fixpipe(out_gm, sums, {{300, 3, 16, 300, n > 0, {}, int64_t(y_gm.GetValue(0))}})"
 TABLE = "Fixpipe(out_gm, sums, y, {{300, 3, 16, 300, n > 0, V{}}})"
-REGISTERS = """DataCopy(table, y, 256); SetFixPipeConfig(table); SetFixpipeNz2ndFlag(1, 0, 0); PipeBarrier<PIPE_FIX>();
-    DataCopy(out_gm, sums, {{256, 3, 300, 16, V{}, uint8_t(n), false, true}})"""
+REGISTERS = """DataCopy(table, y, 256); SetFixPipeConfig(table); SetFixpipeNz2ndFlag(1, 0, 0);
+    PipeBarrier<PIPE_FIX>(); DataCopy(out_gm, sums, {{256, 3, 300, 16, V{}, uint8_t(n), false, true}})"""
 
 
 @pytest.mark.parametrize("rectifies", [0, 1])
@@ -503,7 +511,8 @@ def test_quantisation(snippet, form, rectifies):
     [
         (
             result_copy(
-                f"SetAtomic{name}<{out}>(); Fixpipe(out_gm, sums, {{20, 5, 16, 20, false, {mode}}}); SetAtomicNone()",
+                f"SetAtomic{name}<{out}>(); Fixpipe(out_gm, sums, {{20, 5, 16, 20, false, {mode}}});"
+                "SetAtomicNone()",
                 "float",
                 out,
             ),

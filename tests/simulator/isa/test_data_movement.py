@@ -15,6 +15,16 @@ COPIES = [
     ("DataCopy(out, x_gm, {2, 1, 2, 1})", "float", [*RAMP[:8], *[0] * 8, *RAMP[24:32]]),
     ("DataCopy(out_gm[1], x, {2, 1, 1, 0})", "float", [0, *RAMP[:8], *RAMP[16:24]]),
     ("DataCopy(out, x[16], 32)", "half", RAMP[16:48]),
+    (
+        "DataCopy(out, x_gm, Nd2NzParams(1, 2, 12, 0, 20, 3, 1, 0))",
+        "int32_t",
+        [*RAMP[:8], *RAMP[20:28], *[0] * 8, *RAMP[8:12], *[9] * 4, *RAMP[28:32], *[29] * 4],
+    ),
+    (
+        "DataCopy(out, x_gm, Nd2NzParams(1, 2, 32, 0, 32, 4, 2, 0))",
+        "float",
+        [*RAMP[:16], *RAMP[32:48], *RAMP[16:32], *RAMP[48:64]],
+    ),
     ("DataCopyPad(out, x_gm[2], {1, 12, 0, 0, 0}, {})", "float", [3, 4, 5, 3, 3, 3, 3, 3]),
     (
         "DataCopyPad(out, x_gm, {2, 8, 4, 1, 0}, {true, 1, 2, -1})",

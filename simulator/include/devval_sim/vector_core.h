@@ -34,10 +34,6 @@ DEVVAL_SIM_API void store_element(Call call, View tensor, uint64_t index, const 
 // Call before any other scalar access through a tensor. Inserts the events that the vendor's compiler would.
 DEVVAL_SIM_API void synchronise_element(const void* address, uint32_t bytes, bool writes, Site site);
 
-// Call before issuing work on V, MTE2 or MTE3 that uses these bytes of a tensor. It does the same.
-DEVVAL_SIM_API void synchronise_operand(Pipe pipe, const void* address, uint64_t bytes, bool writes,
-                                        Site site);
-
 // ---- Buffers and queues
 
 struct Route {

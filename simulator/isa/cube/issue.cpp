@@ -138,7 +138,6 @@ uint8_t* Issue::add(std::vector<Range>& ranges, const char* role, const Tensor& 
 
 const uint8_t* Issue::read(const char* role, const Tensor& tensor, Memory memory, const Pieces& pieces,
                            uint32_t alignment) {
-    if (tensor.is_global) synchronise_operand(pipe_, tensor.global, pieces.reach(), false, call_.site);
     return add(reads_, role, tensor, memory, pieces, alignment);
 }
 

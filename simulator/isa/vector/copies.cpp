@@ -112,7 +112,6 @@ void submit_on_cube_core(Call call, const Transfer& transfer, Copy piece) {
         if (!is_valid("source", transfer.local, piece.source_stride, kBlockBytes)) return;
         piece.source = base + transfer.local.address;
         piece.destination = const_cast<void*>(transfer.global);
-        synchronise_operand(pipe, piece.destination, span(piece.destination_stride), true, call.site);
         apply_atomic_mode(call, piece);
     } else {
         if (!is_valid("destination", transfer.local, piece.destination_stride, length_unit(transfer)) ||
@@ -121,8 +120,6 @@ void submit_on_cube_core(Call call, const Transfer& transfer, Copy piece) {
             return;
         piece.source = pipe == Pipe::kMte2 ? transfer.global : base + transfer.local_source.address;
         piece.destination = base + transfer.local.address;
-        if (pipe == Pipe::kMte2)
-            synchronise_operand(pipe, piece.source, span(piece.source_stride), false, call.site);
     }
     // The vendor's Fixpipe refills the fixpipe buffer with no barrier after the copy that read it.
     if (pipe == Pipe::kFix) pipe_barrier(pipe, call.site);

@@ -24,6 +24,10 @@ void synchronise_pipes(Pipe from, Pipe to, Site site);
 
 inline void await_vector_pipe(Site site) { synchronise_pipes(Pipe::kVector, Pipe::kScalar, site); }
 
+// Call before issuing work that uses these bytes of a tensor. Inserts the event that the vendor's compiler
+// would. It inserts none on a cube core.
+void synchronise_operand(Pipe pipe, const void* address, uint64_t bytes, bool writes, Site site);
+
 // Call when all pipes have been drained, after which no event need be inserted for what came before.
 void forget_tensor_uses();
 

@@ -58,6 +58,8 @@ ordering(mmad(3) + mmad("n", to="c[1024]") + fixpipe(3) + fixpipe("n", source="c
 ordering(fixpipe(3) + mmad("n"), 2, 3, "no Mmad sets")
 ordering(3 * mmad(3) + repeated("n", fixpipe(3)), 1, 3, "no Fixpipe clears")
 rule(INPUTS + mmad("n"), 1, 0, "0, 2 or 3")
+# The compiler inserts no event on a cube core.
+ordering("DataCopy(x_gm, y, 16); if (n) sync(); if (float(x_gm.GetValue(0)) < 0) sync();", 0, 1, "GetValue")
 
 
 # ---- Uninitialised data

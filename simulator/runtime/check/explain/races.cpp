@@ -57,7 +57,9 @@ Finding pipe_race(const Race& race) {
     const bool compiler_could_help = first == second
                                          ? first == Pipe::kVector
                                          : is_tensor_element(*race.earlier) || is_tensor_element(*race.later);
-    if (compiler_could_help) {
+    if (compiler_could_help && kind_of_core(race.later->core) == CoreKind::kCube) {
+        finding.hint += "; a cube core has no automatic synchronisation";
+    } else if (compiler_could_help) {
         finding.hint += compiler_switches().auto_sync ? "; automatic synchronisation covers neither SHMEM's "
                                                         "calls nor functions that are not inlined"
                                                       : "; automatic synchronisation is off";

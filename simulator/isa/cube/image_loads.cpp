@@ -13,9 +13,10 @@ namespace {
 
 // How the filter slides along the image's height or width.
 struct Slide {
+    // Zero or less if the filter does not fit.
     int64_t positions() const {
         const int64_t room = padding_before + size + padding_after - ((filter - 1) * dilation + 1);
-        return room < 0 ? 0 : room / stride + 1;
+        return (room + stride) / stride;
     }
     // Where one of the filter's taps lies in the image. That is outside it in the padding.
     int64_t coordinate(int64_t position, int64_t tap) const {
@@ -203,7 +204,7 @@ bool check_image_load(Call call, const Tensor& to, const ImageLoadFields& params
 
 // A window may end inside a fractal only where the unfolded matrix does.
 bool check_window(Call call, const ImageLoad& load, const Tensor& to, const ImageLoadFields& params) {
-    if (load.row_count() == 0) {
+    if (load.height.positions() <= 0 || load.width.positions() <= 0) {
         report(error(call), "LoadData: the filter is larger than the padded image");
         return false;
     }

@@ -52,7 +52,7 @@ class LineSets {
 
   private:
     void add(std::vector<uint64_t>& set, uint32_t line, uint32_t position, bool is_member) const {
-        set[line * words_ + position / 64] |= uint64_t{is_member} << position % 64;
+        if (is_member) set[line * words_ + position / 64] |= uint64_t{1} << position % 64;
     }
 
     size_t words_;

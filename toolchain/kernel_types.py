@@ -64,7 +64,16 @@ _NOT_NAMES = {*_RATIO_WORDS, "__attribute__", "__schedmode__", "__launch_bounds_
 
 CUBE_MEMORY_KEYWORDS = ("__cbuf__", "__ca__", "__cb__", "__cc__", "__fbuf__")
 _CUBE_NAMES = {"Mmad", "Fixpipe", "MatmulType", "REGIST_MATMUL_OBJ", *CUBE_MEMORY_KEYWORDS}
-_VECTOR_SIGNS = ("VECIN", "VECOUT", "VECCALC", "__ubuf__", "g_coreType", "MatmulType", "REGIST_MATMUL_OBJ")
+_VECTOR_SIGNS = (
+    "VECIN",
+    "VECOUT",
+    "VECCALC",
+    "UB",
+    "__ubuf__",
+    "g_coreType",
+    "MatmulType",
+    "REGIST_MATMUL_OBJ",
+)
 _SUB_BLOCK_CALLS = (
     *("GetSubBlockIdx", "GetSubBlockNum", "GetTaskRatio", "GetTaskRation"),
     *("get_subblockid", "get_subblockdim"),

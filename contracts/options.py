@@ -62,6 +62,7 @@ class Options(BaseModel):
     interleave: bool = False
     suppressions: Path | None = None
     coverage: bool = False
+    estimate: bool = False
     timeout: float | None = Field(None, gt=0, le=1_000_000)
     debug: bool = False
     gdb: NonNegativeInt | None = None

@@ -17,6 +17,8 @@ from devval.contracts.shapes import Shape, format_shape, resolve_shape
 
 # In the output folder: where the simulator leaves its counts until the job has merged them.
 COVERAGE_FOLDER = ".coverage"
+# And where it leaves its traces until they have been timed.
+TRACES_FOLDER = ".traces"
 
 
 class Machine(BaseModel):
@@ -49,6 +51,7 @@ class RunBase(BaseModel):
     debug: bool = False
     switches: CompilerSwitches = CompilerSwitches()
     coverage: bool = False
+    estimate: bool = False
 
 
 class VariantPlan(BaseModel):
@@ -240,6 +243,10 @@ class Assignment(BaseModel):
     @property
     def coverage_folder(self) -> Path | None:
         return self.output_dir / COVERAGE_FOLDER if self.run.coverage else None
+
+    @property
+    def traces_folder(self) -> Path | None:
+        return self.output_dir / TRACES_FOLDER if self.run.estimate else None
 
 
 # The name by which backends written for release 0.1 import it.

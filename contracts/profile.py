@@ -4,11 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, ValidationInfo, field_validator
 
+from devval.contracts.cost_model import CostModel
 from devval.contracts.dtypes import DtypeName
 from devval.contracts.errors import CapabilityError
 from devval.contracts.jsonfile import FileModel
 from devval.profiles.architectures import ARCHITECTURES, HARDWARE, Architecture
 from devval.profiles.chips import similar_chip
+from devval.profiles.costs import costs_of
 
 Name = Annotated[str, Field(min_length=1)]
 Arch = Annotated[Name, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
@@ -97,17 +99,6 @@ class Hardware(FileModel):
         return self.model_copy(update={name: inherited[name] for name in inherited.keys() - kept})
 
 
-class CostModel(FileModel):
-    """Rough rates of one core, for estimates that are always labelled as such."""
-
-    clock_mhz: float = Field(1800, gt=0)
-    copy_bytes_per_cycle: float = Field(32, gt=0)
-    vector_bytes_per_cycle: float = Field(256, gt=0)
-    copy_latency_cycles: float = Field(500, ge=0)
-    vector_latency_cycles: float = Field(20, ge=0)
-    launch_cycles: float = Field(2000, ge=0)
-
-
 class Profile(FileModel):
     """A superset of upstream's profile. `sources` says where each figure comes from."""
 
@@ -124,7 +115,7 @@ class Profile(FileModel):
     profiler: Literal["optional", "required", "unsupported"] = "unsupported"
     tools: Tools = Tools()
     hardware: Hardware | None = None
-    cost_model: CostModel = CostModel()
+    cost_model: CostModel = Field(default_factory=CostModel, validate_default=True)
     sources: dict[str, str] = {}
 
     @field_validator("allowed_abi")
@@ -138,6 +129,17 @@ class Profile(FileModel):
     @classmethod
     def _completed(cls, value: Hardware | None, info: ValidationInfo) -> Hardware | None:
         return value and value.completed(info.data.get("soc_version") or info.data.get("profile", ""))
+
+    @field_validator("cost_model")
+    @classmethod
+    def _with_inherited_costs(cls, value: CostModel, info: ValidationInfo) -> CostModel:
+        hardware, ascir = info.data.get("hardware"), info.data.get("ascir")
+        arch = hardware.arch if hardware else ascir.platform if ascir else ""
+        similar = similar_chip(info.data.get("soc_version") or info.data.get("profile", ""), arch)
+        inherited = costs_of(similar) if similar else {}
+        return value.model_copy(
+            update={name: inherited[name] for name in inherited.keys() - value.model_fields_set}
+        )
 
     @property
     def abis(self) -> list[str]:

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from devval.contracts.comparison import Comparison, ShapeComparison, SpeedComparison
 from devval.contracts.errors import ExitCode
+from devval.contracts.estimate import Estimate
 from devval.contracts.findings import Finding, InferredFlags, SuppressionRule
 from devval.contracts.notes import (
     AbiMetadata,
@@ -200,6 +201,7 @@ class RunReport(BaseModel):
     precision: Precision = Field(default_factory=Precision)
     tolerances: Omissible[list[OutputTolerance]] = None
     bench: Omissible[BenchFigures] = None
+    estimate: Omissible[Estimate] = None
     metric: str = "runner_wall_clock"
     performance: Performance = {}
     performance_comparison: SpeedComparison = {"status": "not_applicable"}

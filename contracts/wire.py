@@ -178,6 +178,19 @@ class SessionBegun(FromPe):
     kernels_run: int
 
 
+class Traced(FromPe):
+    """A process has completed a trace. The traces of PEs that shared memory have the same `world`.
+
+    With `is_cut`, it ends early because it reached its limit. `error` says why it could not be written.
+    """
+
+    kind: Literal["traced"] = "traced"
+    file: str
+    world: str
+    is_cut: bool
+    error: str
+
+
 class SimulatorUse(FromPe):
     """Totals over all processes of one PE, sent as its run ends. If all went well, the last two are 0."""
 
@@ -325,6 +338,7 @@ Upward = (
     | PeerGone
     | Joining
     | SessionBegun
+    | Traced
     | SimulatorUse
     | DeviceStatus
     | HostStatus

@@ -54,6 +54,7 @@ FLAGS: dict[str, dict[str, Any]] = {
     "interleave": _switch("replay all selected shapes as graphs of one run, in mixed order"),
     "suppressions": _value("FILE", Path, "TOML rules for known findings, which then fail no run"),
     "coverage": _switch("list the kernel lines that no PE ran, and write coverage.info"),
+    "estimate": _switch("model each kernel's time on the chip, pipe by pipe"),
     "timeout": _value("SECONDS", float, "longest time with no progress (default: 120; exec: 600)"),
     "debug": _switch("dump the graph's stages and the captured graph"),
     "gdb": _value("PE", int, "run this PE under gdb, with no timeouts"),

@@ -4,6 +4,7 @@ from typing import Any
 
 from devval.profiles.architectures import ARCHITECTURES
 from devval.profiles.chips import CHIPS, Chip
+from devval.profiles.costs import costs_of, sources_of
 
 ASCEND_BACKEND = "ascendc_real_device"
 # Further names of a profile.
@@ -43,7 +44,7 @@ def _profile(name: str, chip: Chip) -> dict[str, Any]:
             "max_block_dimension": ARCHITECTURES[chip.arch].max_blocks or chip.vector_cores,
         },
         "hardware": hardware,
-        "cost_model": {"clock_mhz": chip.clock_mhz, "copy_bytes_per_cycle": chip.copy_bytes_per_cycle},
+        "cost_model": costs_of(chip),
         "sources": {
             "soc_version, ascir, hardware": f"cann/runtime 9.1.0, platform_config, {chip.soc_version}.ini",
             **({} if chip.memory_gib else {"hardware.memory_bytes": "a default; the .ini file gives none"}),
@@ -51,6 +52,6 @@ def _profile(name: str, chip: Chip) -> dict[str, Any]:
             "hardware.ub_scratch_bytes and the rules": "the sources of cann/asc-devkit and cann/shmem",
             "dtypes": "cann/asc-devkit: what DataCopyPad moves between GM and UB; bool is held as uint8",
             "resources": "limits of devval's choosing",
-            "cost_model": "the .ini file's frequency and ddr_rate; the default latencies are guesses",
+            **sources_of(chip),
         },
     }

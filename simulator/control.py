@@ -26,6 +26,8 @@ class Control:
         library.devval_sim_check_output.restype = None
         library.devval_sim_record_tasks.argtypes = [ctypes.c_int]
         library.devval_sim_record_tasks.restype = None
+        library.devval_sim_trace.argtypes = [ctypes.c_int]
+        library.devval_sim_trace.restype = None
         library.devval_sim_take_tasks.argtypes = []
         library.devval_sim_take_tasks.restype = ctypes.c_char_p
 
@@ -54,6 +56,10 @@ class Control:
     def record_tasks(self, on: bool) -> None:
         """Start or stop keeping a record of each task that is enqueued."""
         self._library.devval_sim_record_tasks(on)
+
+    def trace(self, on: bool) -> None:
+        """Whether the tasks that are enqueued from now on go into the trace, if there is a folder for one."""
+        self._library.devval_sim_trace(on)
 
     def take_tasks(self) -> list[dict[str, Any]]:
         """The records of the tasks that have ended since the last call. Their times are host time."""

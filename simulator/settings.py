@@ -36,6 +36,7 @@ class Settings:
         ancestors.
     switches: kernels behave as if bisheng had built them with these.
     coverage_folder: where code that was built with counters leaves its counts.
+    traces_folder: where it records its work for the timing model.
     """
 
     job: str
@@ -52,6 +53,7 @@ class Settings:
     supervisor: str = ""
     switches: CompilerSwitches = field(default_factory=CompilerSwitches)
     coverage_folder: Path | None = None
+    traces_folder: Path | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.pe < self.n_pes:
@@ -78,6 +80,7 @@ class Settings:
             "AUTO_SYNC": int(self.switches.auto_sync),
             "AUTO_FLUSH": int(self.switches.auto_flush),
             "COVERAGE_FOLDER": self.coverage_folder or "",
+            "TRACE_FOLDER": self.traces_folder or "",
         }
         if with_chip:
             soc = self.profile.soc_version or self.profile.profile
@@ -101,4 +104,5 @@ def settings_for(assignment: Assignment) -> Settings:
         meets_at_shmem=isinstance(run, ExecRun),
         supervisor=assignment.events_socket,
         coverage_folder=assignment.coverage_folder,
+        traces_folder=assignment.traces_folder,
     )

@@ -21,7 +21,7 @@ from devval.launcher.planning.cells import Cell
 from devval.launcher.planning.sweep import message_bytes, parse_size, plan_sweep, sizes_between
 from devval.report.saving import save
 from devval.report.text.job import summary_lines
-from devval.report.text.lines import Line, indented
+from devval.report.text.lines import Line, indented, labelled
 from devval.report.text.run import detail_lines, where_it_ran
 from devval.report.text.terminal import Terminal
 from devval.report.timing import bandwidth
@@ -30,7 +30,7 @@ DEFAULT_FIRST, DEFAULT_LAST = 1 << 10, 1 << 20
 STANDARD_OUTPUT = Path("-")
 SHARED_FLAGS = (
     *("variant", "eager", "backend", "launcher", "soc_profile", "profile", "device", "gnpus", "metric"),
-    *("check", "seed", "timeout", "output_dir", "junit", "quiet"),
+    *("check", "seed", "estimate", "timeout", "output_dir", "junit", "quiet"),
 )
 
 
@@ -86,6 +86,8 @@ def main(args: argparse.Namespace) -> int:
     args.dtype = "bfloat16" if args.dtype == "bfp16" else args.dtype
     # One run at a time, since runs that share a host would slow each other.
     options = options_from(args).model_copy(update={"jobs": 1, "loops": 1})
+    if options.estimate:  # The host's times would only be mistaken for the model's.
+        options = options.model_copy(update={"warmup": None, "repeat": None})
     folders = find_cases([args.case])
     if len(folders) != 1 and folders[0] != Path(args.case).resolve():
         raise UsageError(f"{args.case} holds {len(folders)} cases; name one")
@@ -127,22 +129,29 @@ class SweepTable(Terminal):
         self._variant = run.variant
         row = self.row(run)
         run.bench = BenchFigures.model_validate(row, from_attributes=True)  # The job's report is saved later.
-        self._write([*heading, bandwidth.row_line(row), *indented(detail_lines(run, self._show_once))])
+        details = detail_lines(run, self._show_once)
+        for note in run.estimate.notes if run.estimate else ():
+            details += labelled("note", note, "dim")
+        self._write([*heading, bandwidth.row_line(row), *indented(details)])
 
     def job_finished(self, report: Report) -> None:
         self.close()
         self._write(summary_lines(report))
 
     def _heading(self, run: RunReport) -> list[Line]:
-        remarks = [
-            f"{run.case_id} {run.variant} on {where_it_ran(run)}: the median {run.metric} of the slowest PE"
-        ]
         planned = self._planned.get(run.label)
+        is_modelled = planned is not None and planned.estimate
+        time = "modelled time" if is_modelled else f"median {run.metric}"
+        remarks = [f"{run.case_id} {run.variant} on {where_it_ran(run)}: the {time} of the slowest PE"]
         if planned and (declared := planned.case.bandwidth) and declared.per_step > 1:
             remarks.append(
                 f"a step has {declared.per_step} of {declared.collective}, and its time is divided by that"
             )
-        if run.simulated:
+        if is_modelled:
+            remarks.append(
+                "modelled: times and bandwidths come from a model, and were not measured on a card"
+            )
+        elif run.simulated:
             remarks.append("simulated: times and bandwidths are this host's, and say nothing of a card's")
         return [*([(f"# {remark}", "yellow")] for remark in remarks), bandwidth.header_line()]
 

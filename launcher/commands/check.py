@@ -17,7 +17,7 @@ from devval.contracts.errors import UsageError
 from devval.launcher.flags import add_flags, options_from
 
 _FLAGS = (
-    "backend soc_profile profile check seed schedules suppressions coverage timeout "
+    "backend soc_profile profile check seed schedules suppressions coverage estimate timeout "
     "output_dir junit sarif quiet"
 )
 

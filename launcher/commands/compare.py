@@ -1,4 +1,7 @@
-"""Fail if a job's timings are slower than an earlier job's by more than their spread."""
+"""Fail if a job's timings are slower than an earlier job's by more than their spread.
+
+Jobs that ran with --estimate are compared by their modelled times, of each run and of each kernel.
+"""
 
 import argparse
 import json
@@ -8,6 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from devval.contracts.errors import CaseError, ExitCode, UsageError
+from devval.contracts.estimate import MODELLED
 from devval.report.reading import read_report
 from devval.report.text.lines import Line, figure, labelled, table
 from devval.report.text.screen import Screen
@@ -70,7 +74,8 @@ def _describe(changes: list[Change], code: ExitCode, threshold: float) -> list[L
     lines = table(header, map(_row, changes), "<>><>><<")
     counts = Counter(change.verdict for change in changes)
     notes = [advice for verdict, advice in ADVICE.items() if verdict in counts]
-    if any(0 < min(change.old_samples, change.new_samples) < MIN_SAMPLES for change in changes):
+    sampled = (change for change in changes if change.timing_source != MODELLED)
+    if any(0 < min(change.old_samples, change.new_samples) < MIN_SAMPLES for change in sampled):
         notes.append(f"fewer than {MIN_SAMPLES} samples say little of the spread; raise --repeat")
     summary = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
     word, style = ("PASSED", "bold green") if code == ExitCode.OK else ("FAILED", "bold red")

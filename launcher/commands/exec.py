@@ -13,7 +13,7 @@ from devval.launcher.supervision.keeper_client import KeeperClient
 
 _FLAGS = (
     "pes backend launcher soc_profile profile device gnpus ipport profiler check auto_sync auto_flush "
-    "seed schedules suppressions coverage timeout gdb jobs output_dir junit sarif quiet"
+    "seed schedules suppressions coverage estimate timeout gdb jobs output_dir junit sarif quiet"
 )
 
 

@@ -4,6 +4,7 @@ The status stays failed until every run has passed.
 """
 
 import os
+import shutil
 import time
 import traceback
 from collections.abc import Iterator, Sequence
@@ -16,7 +17,7 @@ from devval import __version__
 from devval.contracts.errors import CaseError, DevvalError, ExitCode, UsageError
 from devval.contracts.jsontext import to_json
 from devval.contracts.options import Options
-from devval.contracts.plan import CaseRun
+from devval.contracts.plan import TRACES_FOLDER, CaseRun
 from devval.contracts.report import STATUS_OF_EXIT, Report, RunReport
 from devval.launcher.job.echo import Echo
 from devval.launcher.job.findings import FindingsContext
@@ -97,6 +98,12 @@ class Job:
             from devval.launcher.job.coverage import Coverage
 
             self._coverage = Coverage(self.folders.root)
+        if self.options.estimate:
+            if not is_simulated:
+                raise UsageError("--estimate times what the simulator records; add --backend sim")
+            from devval.simulator.timing.model import model_program
+
+            model_program()  # Built now, since no PE is attended to while a run is being concluded.
 
     def adopt(self, cells: Sequence[Cell]) -> list[Cell]:
         """Take the plan into the report, and give the cells that have to be run."""
@@ -202,6 +209,8 @@ class Job:
         except (OSError, DevvalError) as error:
             report.exit_code = max(report.exit_code, ExitCode.FAILED)
             report.stage_status, report.reason = STATUS_OF_EXIT[report.exit_code], f"cannot write: {error}"
+        if self.options.estimate:  # A PE that was killed leaves its trace behind.
+            shutil.rmtree(self.folders.root / TRACES_FOLDER, ignore_errors=True)
         self.terminal.job_finished(report)
         self.folders.release()
         return report

@@ -19,6 +19,7 @@ from devval.contracts.wire import (
     Nondeterministic,
     Note,
     PeerGone,
+    Traced,
     Upward,
 )
 from devval.launcher.job.check_counts import CheckCounts
@@ -51,6 +52,7 @@ class RunResults:
         self._first_gone: int | None = None
         self._notes: dict[int, dict[str, object]] = defaultdict(dict)
         self._measurements: dict[int, Measurement] = defaultdict(Measurement)
+        self._traces: list[Traced] = []
 
     def enter(self, message: Upward) -> None:
         match message:
@@ -68,6 +70,8 @@ class RunResults:
                 measurement = self._measurements[message.pe]
                 measurement.wall_ms += message.wall_ms
                 measurement.profiled = message.profiled or measurement.profiled
+            case Traced():
+                self._traces.append(message)
             case PeerGone() if self._first_gone is None:
                 self._first_gone = message.culprit
             case Nondeterministic():
@@ -93,6 +97,8 @@ class RunResults:
             report.warnings += weak_check_warnings(self.counts.last_verdicts, report.checks.graphs or ())
             if report.checks.first_failure and report.checks.first_failure.files:
                 report.precision.artifact = str(self._folder.path / "mismatch")
+        if self._run.estimate and (report.passed or self._traces):
+            self._estimate()
         try:
             if isinstance(self._run, CaseRun):
                 describe_performance(self._run, report, self._measurements, self._folder.path)
@@ -111,6 +117,17 @@ class RunResults:
             timing = report.performance.get("actual", {})
             if report.passed and timing.get("profiler_requested") and not timing.get("profiler_collected"):
                 report.support_decisions["performance"] = Decision(result="skipped", reason="no profiler")
+
+    def _estimate(self) -> None:
+        from devval.launcher.job.estimates import estimate_run
+
+        try:
+            self._report.estimate = estimate_run(
+                self._run, self._traces, self._folder.path, has_passed=self._report.passed
+            )
+        except DevvalError as error:
+            if self._report.passed:
+                self._set_verdict(cause_of(error, stage="profiler"))
 
     def _enter_finding(self, found: Found) -> None:
         finding, known = found.finding, self._findings.get(found.id)

@@ -206,6 +206,7 @@ class CasePlanner:
             gdb=options.gdb,
             switches=options.compiler_switches(),
             coverage=options.coverage,
+            estimate=options.estimate,
             debug=options.debug,
             case_dir=self._folder,
             case=case,

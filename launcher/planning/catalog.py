@@ -16,7 +16,8 @@ from devval.launcher.planning.case_mistakes import mistakes
 from devval.profiles.architectures import ARCHITECTURES, DEFAULT_PROFILE
 from devval.profiles.ascend import ascend_profiles
 from devval.profiles.nvidia import nvidia_profiles
-from devval.system.cache import cache_root, stored_files
+from devval.system.cache import cache_root, cached
+from devval.system.files import write_files
 from devval.variants import kind_of
 
 _PACKAGE = Path(__file__).parents[2]
@@ -36,10 +37,16 @@ def builtin_profiles() -> dict[str, Path]:
 
 @cache
 def _builtin_profiles(_cache_folder: Path) -> dict[str, Path]:
-    profiles = ascend_profiles() | nvidia_profiles()
-    files = {f"{name}.json": json.dumps(profile, indent=2) + "\n" for name, profile in profiles.items()}
-    folder = stored_files("profiles", files).resolve()
-    return {name: folder / f"{name}.json" for name in sorted(profiles)}
+    def write(folder: Path) -> None:
+        profiles = ascend_profiles() | nvidia_profiles()
+        write_files(
+            folder, {f"{name}.json": json.dumps(each, indent=2) + "\n" for name, each in profiles.items()}
+        )
+
+    # Every command comes here, and reading the tables' sources is much quicker than making the profiles.
+    tables = (_PACKAGE / "profiles").resolve()
+    folder = cached("profiles", sorted(tables.glob("*.py")), write, home=tables).resolve()
+    return {file.stem: file for file in sorted(folder.glob("[!.]*.json"), key=lambda file: file.stem)}
 
 
 def load_builtin_profiles() -> list[Profile]:

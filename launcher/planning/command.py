@@ -10,7 +10,7 @@ from pathlib import Path
 
 from devval.contracts.errors import UsageError
 from devval.contracts.options import Options
-from devval.contracts.plan import COVERAGE_FOLDER, CheckedRun
+from devval.contracts.plan import COVERAGE_FOLDER, TRACES_FOLDER, CheckedRun
 from devval.launcher.flags import as_arguments
 from devval.launcher.planning.cases import seeds
 from devval.launcher.planning.catalog import builtin_profiles, load_profile
@@ -80,6 +80,7 @@ class CommandPlan:
             reports_itself=True,
             supervisor=socket_name,
             coverage_folder=output_dir / COVERAGE_FOLDER if self._options.coverage else None,
+            traces_folder=output_dir / TRACES_FOLDER if self._options.estimate else None,
         )
         return settings.environment(with_chip=self._is_chip_chosen)
 
@@ -96,6 +97,7 @@ class CommandPlan:
             checked=self._options.check and self.is_simulated,
             seed=self.seed,
             timeout=self.timeout,
+            estimate=self._options.estimate,
             name=program_name(words or self.argv),
             group=number,
         )

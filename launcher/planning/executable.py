@@ -56,6 +56,7 @@ class Executable:
                 gdb=options.gdb,
                 switches=options.compiler_switches(),
                 coverage=options.coverage,
+                estimate=options.estimate,
                 name=self.files[0].stem,
                 build=build,
                 program=None if build else self.files[0].absolute(),

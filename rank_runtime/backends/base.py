@@ -132,6 +132,10 @@ class Device(ABC):
         """Within this, copies and fills write poison, which a device's checker treats as uninitialised."""
         return nullcontext()
 
+    def estimating(self) -> AbstractContextManager[object]:
+        """What is enqueued within this is timed by the model, on a device that records a trace for it."""
+        return nullcontext()
+
     def check_output(self, name: str, actual: "NDArray[Any]", golden: "NDArray[Any]") -> None:  # noqa: B027
         """`actual` has just been copied back. A checker reports what is uninitialised and not masked."""
 

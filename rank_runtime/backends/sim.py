@@ -68,6 +68,7 @@ class SimDevice(AclDevice):
     def __init__(self, library: ctypes.CDLL, acl: Binding, assignment: Assignment) -> None:
         self._library = library
         self._control = Control(library)
+        self._control.trace(False)
         super().__init__(acl, assignment)
 
     def join(self, heap_bytes: int) -> None:
@@ -91,6 +92,14 @@ class SimDevice(AclDevice):
             yield
         finally:
             self._control.write_poison(False)
+
+    @contextmanager
+    def estimating(self) -> Iterator[None]:
+        self._control.trace(True)
+        try:
+            yield
+        finally:
+            self._control.trace(False)
 
     def check_output(self, name: str, actual: "NDArray[Any]", golden: "NDArray[Any]") -> None:
         import numpy as np

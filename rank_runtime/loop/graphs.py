@@ -1,5 +1,7 @@
 """One graph of a run: its buffers, its step and its goldens. An interleaved run has one for each shape."""
 
+from contextlib import nullcontext
+
 import numpy as np
 
 from devval.golden.oracle import Array, Oracle
@@ -8,6 +10,8 @@ from devval.rank_runtime.api.pe import PE, Step
 from devval.rank_runtime.loop.verifier import Expectation, Verifier
 
 MAX_RAW_FILE_BYTES = 256 << 20
+# `--estimate` times this many executions of each graph, so its cost does not grow with the loops.
+ESTIMATED_EXECUTIONS = 3
 
 
 class Graph:
@@ -18,8 +22,16 @@ class Graph:
         self.actual: list[Array] = [np.empty(tensor.shape, tensor.dtype) for tensor in pe.outputs]
         self._step = step
         self._captured: int | None = None
+        self._launches = 0
 
     def launch(self) -> None:
+        context = self.pe.context
+        self._launches += 1
+        is_estimated = context.run.estimate and self._launches <= ESTIMATED_EXECUTIONS
+        with context.device.estimating() if is_estimated else nullcontext():
+            self._enqueue()
+
+    def _enqueue(self) -> None:
         context = self.pe.context
         if context.run.eager:
             self._step()

@@ -7,10 +7,12 @@ from typing import Any
 from urllib.parse import quote
 
 from devval.contracts.errors import CaseError, DevvalError
+from devval.contracts.estimate import TIMELINE_FILE
 from devval.contracts.report import Report, RunReport
 from devval.report.html import plots, sequence
 from devval.report.html.lanes import read_lanes
 from devval.report.html.page import folder_anchor, write_page
+from devval.report.text import estimates as estimate_text
 from devval.report.text import findings as finding_text
 from devval.report.text import job as job_text
 from devval.report.text import run as run_text
@@ -32,11 +34,15 @@ def write_report_page(report: Report, target: Path) -> None:
     """Failed runs come first. Timelines and graph pages are taken from where they lie now."""
     runs = sorted(report.runs, key=lambda run: (not run_text.has_failed(run), not run.findings))
     detailed = runs[:MAX_DETAILED_RUNS]
-    traced = [run for run in detailed if run.folder and Path(run.folder, "timeline.json").exists()]
+    files = (
+        Path(run.folder, name) for run in detailed if run.folder for name in ("timeline.json", TIMELINE_FILE)
+    )
+    traces = [file for file in files if file.exists()]
     data = [
         {
             "grid": _grid(run, MAX_GRID_CELLS // len(detailed)),
-            "timeline": _timeline(run, traced),
+            "timeline": _timeline(Path(run.folder, "timeline.json"), traces),
+            "modelled": _timeline(Path(run.folder, TIMELINE_FILE), traces),
             "graph_trouble": _draw_captured_graph(run),
         }
         for run in detailed
@@ -52,6 +58,8 @@ def write_report_page(report: Report, target: Path) -> None:
         job_text=job_text,
         run_text=run_text,
         finding_text=finding_text,
+        estimate_text=estimate_text,
+        MODELLED_TIMELINE=TIMELINE_FILE,
         plots=plots,
         usable=usable,
         excerpt=excerpt,
@@ -84,18 +92,17 @@ def _grid(run: RunReport, max_cells: int) -> dict[str, Any] | None:
     }
 
 
-def _timeline(run: RunReport, traced: list[RunReport]) -> dict[str, Any] | None:
+def _timeline(file: Path, traces: list[Path]) -> dict[str, Any] | None:
     """A timeline that cannot be shown says why, and does not cost the rest of the page."""
-    position = next((index for index, each in enumerate(traced) if each is run), None)
-    if position is None:
+    if file not in traces:
         return None
-    if position >= MAX_TIMELINES:
+    if traces.index(file) >= MAX_TIMELINES:
         return {
             "trouble": f"Only the first {MAX_TIMELINES} timelines are drawn. Report on this run's folder."
         }
     try:
-        share = MAX_TIMELINE_BARS // min(len(traced), MAX_TIMELINES)
-        return read_lanes(Path(run.folder, "timeline.json"), share)
+        share = MAX_TIMELINE_BARS // min(len(traces), MAX_TIMELINES)
+        return read_lanes(file, share)
     except CaseError as error:
         return {"trouble": str(error)}
 

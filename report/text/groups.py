@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from typing import TextIO
 
 from devval.contracts.report import Report, RunReport
+from devval.report.text.estimates import estimate_lines
 from devval.report.text.findings import location
 from devval.report.text.job import commands_failed_alone, summary_lines
 from devval.report.text.lines import Line, counted, indented, labelled
@@ -44,6 +45,7 @@ class GroupsTerminal(Terminal):
             if rest := sum(map(len, chosen[MAX_KINDS_OF_RUN:])):
                 word = "failed" if is_failure else "passed"
                 self._write([[(f"and {counted(rest, 'more run')} {word}, all in report.json", "dim")]])
+        self._write(estimate_lines(report))
         self._write([*_command_lines(report), *summary_lines(report, list_failures=False)])
 
     def _show_alike(self, runs: Sequence[RunReport]) -> None:

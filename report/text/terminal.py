@@ -6,6 +6,7 @@ from typing import TextIO
 
 from devval.contracts.findings import Finding
 from devval.contracts.report import Report, RunReport
+from devval.report.text.estimates import estimate_lines
 from devval.report.text.findings import finding_heading, finding_lines, location
 from devval.report.text.grid import grid_lines
 from devval.report.text.job import comparison_lines, summary_lines, timing_lines
@@ -71,7 +72,8 @@ class Terminal:
     def job_finished(self, report: Report) -> None:
         self.close()
         if not self._quiet:
-            self._write([*timing_lines(report), *comparison_lines(report), *summary_lines(report)])
+            self._write([*timing_lines(report), *comparison_lines(report)])
+            self._write([*estimate_lines(report), *summary_lines(report)])
 
     def close(self) -> None:
         self._screen.end_progress()

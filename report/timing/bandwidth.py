@@ -50,13 +50,16 @@ class Row:
 def make_row(run: RunReport, size_bytes: int, bandwidth: Bandwidth | None) -> Row:
     actual = measured(run)
     median = tail = algorithm = bus = None
-    if run.passed and usable(actual.get("samples")):
-        scale = MICROSECONDS[actual["unit"]] / (bandwidth.per_step if bandwidth else 1)
+    per_step = bandwidth.per_step if bandwidth else 1
+    if run.estimate:
+        median = run.estimate.duration_us / per_step if run.passed and run.estimate.duration_us else None
+    elif run.passed and usable(actual.get("samples")):
+        scale = MICROSECONDS[actual["unit"]] / per_step
         median, tail = actual["p50"] * scale, actual["p95"] * scale
-        # PEs that take turns on one device measure its scheduler, not a link.
-        if not run.time_sliced:
-            algorithm = size_bytes / median / 1000
-            bus = algorithm * BUS_FACTORS[bandwidth.collective](run.pes) if bandwidth else None
+    # PEs that take turns on one device measure its scheduler, not a link.
+    if median and not run.time_sliced:
+        algorithm = size_bytes / median / 1000
+        bus = algorithm * BUS_FACTORS[bandwidth.collective](run.pes) if bandwidth else None
     return Row(
         case_id=run.case_id,
         variant=run.variant,
@@ -70,7 +73,7 @@ def make_row(run: RunReport, size_bytes: int, bandwidth: Bandwidth | None) -> Ro
         busbw_gb_s=bus,
         passed=run.passed,
         checks=run.checks.received,
-        timing_source=actual.get("timing_source", ""),
+        timing_source=run.estimate.timing_source if run.estimate else actual.get("timing_source", ""),
         simulated=run.simulated,
         time_sliced=run.time_sliced,
     )

@@ -50,8 +50,12 @@ def test_released_profiles_keep_their_figures(name, soc_version, figures):
 @pytest.mark.quick
 def test_a_file_of_the_first_release_gains_the_later_fields_of_its_chip():
     old, _ = load_profile(None, RELEASED)
+    # The file has figures of its own for these, which were guesses.
+    latencies = {"copy_latency_cycles", "vector_latency_cycles", "launch_cycles"}
+    own = {"sources": True, "cost_model": latencies}
 
-    assert old.model_dump(exclude={"sources"}) == load_profile(old.profile)[0].model_dump(exclude={"sources"})
+    assert old.model_dump(exclude=own) == load_profile(old.profile)[0].model_dump(exclude=own)
+    assert old.cost_model.model_dump(include=latencies).items() <= released()["cost_model"].items()
     assert (old.chip.l2_bytes, old.chip.l0c_bytes, old.chip.rows_need_alignment) == (
         168 << 20,
         128 << 10,

@@ -2,12 +2,13 @@
 
 const runs = [...document.querySelectorAll(".run")];
 
-function showCharts(details, { grid, timeline }) {
-  const [gridPlace, timelinePlace] = [".grid", ".timeline"].map((name) =>
+function showCharts(details, { grid, timeline, modelled }) {
+  const [gridPlace, timelinePlace, modelledPlace] = [".grid", ".timeline", ".modelled-timeline"].map((name) =>
     details.querySelector(`${name}:empty`),
   );
   if (gridPlace) showGrid(gridPlace, grid);
   if (timelinePlace) showLanes(timelinePlace, timeline);
+  if (modelledPlace) showLanes(modelledPlace, modelled);
 }
 
 /** The page's own links name a run by its id, and a graph page's link back by its folder. */

@@ -16,7 +16,7 @@ Tensor tensor(const AscendC::LocalTensor<T>& local) {
 
 template <typename T>
 Tensor tensor(const AscendC::GlobalTensor<T>& global) {
-    return {kElementOf<T>, kElementBits<T>, true, {}, global.GetPhyAddr()};
+    return {kElementOf<T>, kElementBits<T>, true, {}, global.GetPhyAddr(), false, global.bypasses_l2()};
 }
 
 template <const AscendC::FixpipeConfig& kConfig>

@@ -19,6 +19,7 @@ struct Tensor {
     View view;
     const void* global;
     bool is_placed_by_hand = false;
+    bool bypasses_l2 = false;
 };
 
 // ---- Into L1, L0A, L0B and the bias table

@@ -97,7 +97,8 @@ void copy_to_fractals_in_ub(Call call, const Tensor& to, const Tensor& from,
             strip.address += done / strip_bytes * params.dstNzC0Stride * kBlockBytes + row * strip_bytes;
             const int64_t source_stride = int64_t{params.srcDValue} * element_bytes;
             const void* source = static_cast<const uint8_t*>(from.global) + done + row * source_stride;
-            copy_padded(call, {Direction::kInbound, strip, source, {}, to.element, element_bytes},
+            copy_padded(call,
+                        {Direction::kInbound, strip, source, {}, to.element, element_bytes, from.bypasses_l2},
                         {std::min<uint64_t>(params.nValue - row, kMaxPieces), bytes, source_stride - bytes,
                          (strip_bytes - bytes) / kBlockBytes},
                         {});

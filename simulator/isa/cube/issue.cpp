@@ -122,6 +122,7 @@ uint8_t* Issue::add(std::vector<Range>& ranges, const char* role, const Tensor& 
     uint8_t* start = this_core().ub + tensor.view.address;
     if (tensor.is_global) {
         start = static_cast<uint8_t*>(resolve_alias(tensor.global, pieces.reach()));
+        bypasses_l2_ = tensor.bypasses_l2;
     } else {
         is_valid_ = is_valid_ && check_reach(call_, role, tensor, pieces.reach(), memory) &&
                     check_aligned(call_, role, tensor.view,
@@ -163,6 +164,8 @@ void Issue::submit(void (*run)(const void*), const void* closure, uint32_t closu
     work.follows_earlier_work = follows_earlier_work;
     work.atomic = atomic;
     work.element = element;
+    work.bypasses_l2 = bypasses_l2_;
+    work.cost = cost;
     issue(pipe_, work, call_.name, call_.site);
 }
 

@@ -80,6 +80,7 @@ class Issue {
     bool follows_earlier_work = false;
     Atomic atomic = Atomic::kNone;
     Element element = Element::kUint8;
+    Cost cost = {};
 
   private:
     uint8_t* add(std::vector<Range>& ranges, const char* role, const Tensor& tensor, Memory memory,
@@ -89,6 +90,7 @@ class Issue {
     Call call_;
     Pipe pipe_;
     bool is_valid_ = true;
+    bool bypasses_l2_ = false;
     std::vector<Range> reads_;
     std::vector<Range> writes_;
 };

@@ -107,6 +107,9 @@ void submit_product(Call call, const MmadOperands& operands, const AscendC::Mmad
     const uint32_t whole_fractals = params.m / kFractalLines * (params.n / kResultColumns);
     issue.follows_earlier_work =
         std::exchange(state().was_last_product_large, whole_fractals >= kFractalsOfLargeProduct);
+    issue.cost.rate = operands.right_format == Format::kFloat ? Cost::kMatrixOfFloats : Cost::kMatrix;
+    issue.cost.repeats = divide_up(params.m, kFractalLines) * strips.count *
+                         divide_up(params.k, elements_per_block(operands.right_format));
     const UnitFlags flags(call, Pipe::kMatrix, params.unitFlag, operands.result.view,
                           {product.strip_stride, {strips}});
     flags.await();

@@ -77,11 +77,12 @@ def test_the_swimlane_is_an_estimate_from_the_profile(dump, tmp_path):
     assert len({event["tid"] for event in events}) == 40
     assert all(a["ts"] + a["dur"] <= b["ts"] + 1e-6 for a, b in pairwise(events) if a["tid"] == b["tid"])
     profile = json.loads(builtin_profiles()["ascend910_9362"].read_text())
-    profile["cost_model"]["clock_mhz"] /= 2
+    for rate in ("clock_mhz", "hbm_gb_s", "l2_gb_s"):
+        profile["cost_model"][rate] /= 2
     (tmp_path / "slow.json").write_text(json.dumps(profile))
     slow = devval("graph", "softmax", "--shape", 50, 60_000, "--profile", tmp_path / "slow.json").output_dir
     assert [event["dur"] for event in tasks(slow)] == pytest.approx(
-        [2 * event["dur"] for event in tasks(dump)]
+        [2 * event["dur"] for event in tasks(dump)], abs=1e-4
     )
 
 

@@ -18,7 +18,7 @@ def dump_stages(run: CaseRun, generated: Generated, folder: Path) -> Path | None
     if (lowering := generated.lowering) is None:
         return None
     sizes = bind_sizes(lowering.graph.symbols, run.shape, run.attrs)
-    write_dump(lowering.graph, lowering.target, sizes, run.profile.cost_model, folder)
+    write_dump(lowering.graph, lowering.target, sizes, run.profile, folder)
     label = f"{run.case.case_id} {run.label}, shape {format_shape(run.shape)}"
     (folder / LABEL_FILE).write_text(label, "utf-8", "replace")
     write_graph_page(folder, folder / PAGE)

@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from devval.contracts.graph_dump import GraphType
-from devval.contracts.profile import CostModel
-from devval.variants.fusion.lowering.ascend.execute import Call, instruction_cycles
-from devval.variants.fusion.lowering.ascend.program import Block, Kernel, Tile
+from devval.variants.fusion.lowering.ascend.execute import Call
+from devval.variants.fusion.lowering.ascend.program import Block, Instruction, Kernel, Tile
 from devval.variants.fusion.lowering.ascend.tiling import tile_extent
 from devval.variants.fusion.lowering.dump.function import (
     GLOBAL_MEMORY,
@@ -33,10 +32,10 @@ def _blocks(kernels: Sequence[Kernel]) -> list[tuple[Kernel, Block]]:
 class DumpBuilder:
     """`values` has the size variables and the tiling data, so that every shape is in numbers."""
 
-    def __init__(self, name: str, values: Mapping[str, int], costs: CostModel) -> None:
+    def __init__(self, name: str, values: Mapping[str, int], cycles: Mapping[Instruction, float]) -> None:
         self.name = name
         self._values = values
-        self._costs = costs
+        self._cycles = cycles
 
     def tensor_graph(self, graph: Graph) -> Json:
         function = Function(self.name, GraphType.TENSOR)
@@ -113,7 +112,7 @@ class DumpBuilder:
             attributes |= {"layout": instruction.layout} if node.view and placed else {"op": node.op}
             if None in instruction.sources:
                 attributes["scalar"] = str(node.inputs[instruction.sources.index(None)].value)
-            latency = round(instruction_cycles(instruction, extent, elements, self._costs))
+            latency = round(self._cycles[instruction])
             shape = {"vec": list(extent), "cube": [], "comm": []}
             function.operation(
                 opcode, inputs, [output], attributes, subgraphid=number, latency=latency, tile=shape

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from devval.contracts.profile import CostModel
+from devval.contracts.cost_model import CostModel
 from devval.variants.fusion.lowering.ascend.execute import Call
 from devval.variants.fusion.lowering.dump.function import Json
 
-ESTIMATE = "estimate from the profile's cost model; nothing was measured"
+ESTIMATE = "modelled estimate from the profile's cost model; nothing was measured"
 FIRST_LANE = 1001
 DEPENDENCY = "machine-view-last-dep"
 

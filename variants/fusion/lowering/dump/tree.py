@@ -6,9 +6,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from devval.contracts.graph_dump import GraphType
-from devval.contracts.profile import CostModel
+from devval.contracts.profile import Profile
 from devval.variants.fusion.lowering.abi_source import identifier
-from devval.variants.fusion.lowering.ascend.execute import execute_graph
+from devval.variants.fusion.lowering.ascend.execute import execute_graph, instruction_cycles
 from devval.variants.fusion.lowering.ascend.tiling import tiling_values
 from devval.variants.fusion.lowering.dump.function import Json
 from devval.variants.fusion.lowering.dump.stages import DumpBuilder
@@ -19,11 +19,13 @@ from devval.variants.fusion.lowering.trace import trace
 
 
 def write_dump(
-    graph: Graph, target: LoweringTarget, sizes: Mapping[str, int], costs: CostModel, folder: Path
+    graph: Graph, target: LoweringTarget, sizes: Mapping[str, int], profile: Profile, folder: Path
 ) -> None:
     stages = trace(graph, target)
     values = tiling_values(stages.tilings, target, sizes)
-    builder = DumpBuilder(f"TENSOR_{identifier(graph.name) or 'graph'}", values, costs)
+    kernels = [kernel for snapshot in (*stages.tile, *stages.block) for kernel in snapshot.result]
+    cycles = instruction_cycles(kernels, values, profile) if stages.block else {}
+    builder = DumpBuilder(f"TENSOR_{identifier(graph.name) or 'graph'}", values, cycles)
     states = [(snapshot.name, [builder.tensor_graph(snapshot.result)]) for snapshot in stages.tensor]
     program = list(states[-1][1])
     folder.mkdir(parents=True, exist_ok=True)
@@ -33,11 +35,12 @@ def write_dump(
         states += [(snapshot.name, builder.block_graphs(snapshot.result)) for snapshot in stages.block]
         leaves = states[-1][1]
         blocks = [block for kernel in stages.kernels for block in kernel.blocks]
-        calls = execute_graph(stages.kernels, values, costs)
+        calls = execute_graph(stages.kernels, values, profile)
         root = builder.execute_graph(calls, [leaves[blocks.index(call.block)]["hash"] for call in calls])
         states.append(("CodegenPreproc", [root, *leaves]))
         program += states[-1][1]
-        (folder / "merged_swimlane.json").write_text(json.dumps(swimlane(calls, root, target.cores, costs)))
+        lanes = swimlane(calls, root, target.cores, profile.cost_model)
+        (folder / "merged_swimlane.json").write_text(json.dumps(lanes))
         (folder / "dyn_topo.txt").write_text(task_table(calls, root))
     for number, ((_, before), (name, after)) in enumerate(pairwise(states)):
         pass_folder = folder / f"Pass_{number:02}_{name}"

@@ -1,0 +1,1 @@
+"""The timing model: how long the chip would take over what the simulator has recorded."""

@@ -1,9 +1,9 @@
 """Turns preprocessed AscendC into standard C++, with every token left on its line.
 
 Three things need more than a macro: the `<<<>>>` launch, a `__BLOCK_LOCAL__` variable, and the cast of an
-integer to a `__ubuf__` pointer, which on the chip is an offset into the core's own UB. Two more are marked so
-that they can be checked: an assignment to a count or stride of a parameter struct, and a function that is not
-inlined. The helpers named here come with `ascendc/prelude.h`.
+integer to a `__ubuf__` pointer, which on the chip is an offset into the core's own UB. Three more are marked
+so that they can be checked: an assignment to a count or stride of a parameter struct, a function that is not
+inlined, and `__builtin_memcpy` with its relatives. The helpers named here come with `ascendc/prelude.h`.
 """
 
 import json
@@ -65,7 +65,7 @@ def rewrite(text: str, tokens: Sequence[Token] | None = None, further: Iterable[
     edits = [*source.launches(), *source.ub_casts(), *source.kernel_types(), *further]
     if "struct FieldAssignment" in text:  # Only device code has the prelude.
         edits += [*source.field_assignments(), *source.uninlined_functions(), *source.ub_arrays()]
-        edits += source.block_locals()
+        edits += [*source.block_locals(), *source.memory_builtins()]
     # An edit that replaces a literal by itself keeps `_drop_keywords` out of it.
     edits += [
         Edit(token.start, token.end, token.text)
@@ -257,6 +257,12 @@ class _Source:
                 yield self.replace(bracket - 1, f"(&{name})")
                 place = f"::devval_sim::ub_array(&devval_declaration_{name}, sizeof({name}))"
                 yield self.replace(end, f" = *static_cast<decltype(&{name})>({place});")
+
+    def memory_builtins(self) -> Iterator[Edit]:
+        """Call the library's function instead. g++ would expand the built-in, and not instrument that."""
+        for index, token in enumerate(self.tokens):
+            if token.text in ("__builtin_memcpy", "__builtin_memmove", "__builtin_memset"):
+                yield self.replace(index, token.text.replace("__builtin_", "devval_"))
 
     def block_locals(self) -> Iterator[Edit]:
         """Follow the declaration of `__BLOCK_LOCAL__` variables by a function that registers them."""

@@ -60,6 +60,7 @@ def test_each_core_has_its_own_block_local_variables_in_each_launch(program):
 
 
 FORMS = ("word", "odd size", "struct", "unaligned", "vector", "memcpy", "memset", "update")
+FORMS += ("built-in memcpy", "built-in memset")
 
 
 @pytest.mark.parametrize("form", range(len(FORMS)), ids=FORMS)

@@ -113,8 +113,10 @@ __global__ __mix__(1, 1) void race(__gm__ int32_t* words, int form) {
         if (form == 5) memcpy(words, own, sizeof(int32_t) * form);
         if (form == 6) memset(words, 1, sizeof(int32_t) * form);
         if (form == 7) words[0] += 1;
-        if (form == 8) words[32] = last_of(*reinterpret_cast<__gm__ Large*>(words));
-    } else if (form < 8) {
+        if (form == 8) __builtin_memcpy(words, own, 3 * sizeof(int32_t));
+        if (form == 9) __builtin_memset(words, 1, 3 * sizeof(int32_t));
+        if (form == 10) words[32] = last_of(*reinterpret_cast<__gm__ Large*>(words));
+    } else if (form < 10) {
         words[32] = words[0];
     } else {
         words[7] = 1;

@@ -32,7 +32,10 @@ bool check_event(Call call, pipe_t from, pipe_t to, int32_t id) {
 }
 
 uint8_t& raised_events(pipe_t from, pipe_t to) {
-    return registers().raised_events[static_cast<int>(pipe_of(from))][static_cast<int>(pipe_of(to))];
+    const Pipe source = pipe_of(from);
+    const Pipe target = pipe_of(to);
+    if (source == Pipe::kAll || target == Pipe::kAll) __builtin_unreachable();  // check_event refuses it.
+    return registers().raised_events[static_cast<int>(source)][static_cast<int>(target)];
 }
 
 }  // namespace

@@ -2,8 +2,6 @@
 
 #if defined(__x86_64__)
 #include <immintrin.h>
-#elif defined(__aarch64__)
-#include <arm_neon.h>
 #endif
 
 #include <algorithm>
@@ -87,11 +85,7 @@ void unpack_line(const Factor& factor, uint32_t line, uint32_t first_block, uint
 using Floats4 = float __attribute__((vector_size(16)));
 
 inline void multiply_add(Floats4& sum, float left, const Floats4& right) {
-#if defined(__aarch64__)
-    sum = vfmaq_n_f32(sum, right, left);
-#else
     for (int lane = 0; lane < 4; ++lane) sum[lane] = __builtin_fmaf(left, right[lane], sum[lane]);
-#endif
 }
 
 #if defined(__x86_64__)

@@ -25,8 +25,7 @@ struct RowsToFractals {
     }
 
     void run() const {
-        // In an unchecked run other PEs write at the same time. This must not overtake the read of their
-        // flag.
+        // Other PEs write during an unchecked run, so this must not overtake the read of their flag.
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
         run_moves(*this);
     }

@@ -1,5 +1,4 @@
-// What the cube core's instructions share: their layouts' constants, and checking and queueing their
-// operands.
+// What the cube core's instructions share: the sizes of fractals, the checks of operands, and queueing.
 #pragma once
 
 #include <initializer_list>

@@ -8,9 +8,8 @@ namespace {
 
 // Loads units of the source: single fractals, or the square matrices that one, two or four fractals make up.
 struct FractalLoad {
-    // The source's fractals lie below each other if an element has at most 16 bits, and side by side if it
-    // has
-    // 32. So do those of the result.
+    // A square's fractals lie side by side if its elements have 32 bits, and otherwise below each other.
+    // That holds for both the source and the result.
     template <typename Mover>
     void transpose(Mover mover, uint8_t* result, const uint8_t* square) const {
         const auto line = [&](uint32_t index) { return square + index * kBlockBytes; };

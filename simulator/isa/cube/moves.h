@@ -1,6 +1,5 @@
 // Instructions that only rearrange data describe that once, in a function `move(Mover)`. It is called with
-// one mover for the values and, if some are uninitialised, with another that tells the checker where those
-// go.
+// one mover for the values and, if some are uninitialised, with another that reports their new places.
 #pragma once
 
 #include <string.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <memory>
 #include <unordered_map>
@@ -18,6 +19,7 @@ class Agenda {
 
     // Actions of one time run in the order in which they were added, so every run gives the same figures.
     void at(Time time, std::function<void()> action) {
+        if (!std::isfinite(time)) give_up("the profile's cost_model gives a time that is not finite");
         events_.push_back({std::max(time, now_), added_++, std::move(action)});
         std::push_heap(events_.begin(), events_.end(), Later{});
     }

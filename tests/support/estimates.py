@@ -10,7 +10,7 @@ CHIP = "ascend910b1"
 
 def run_scenario(scenario, number=0, *flags, env=None):
     chip = () if "--profile" in flags else ("--soc-profile", CHIP)
-    pes = 2 if scenario == "peers" else 1
+    pes = 2 if scenario in ("peers", "engine") else 1
     arguments = scenario, number, "{pe}", "{n_pes}", "{ipport}"
     return devval("exec", "--estimate", *chip, "--pes", pes, *flags, SOURCE, "--", *arguments, env=env)
 

@@ -56,6 +56,15 @@ def test_a_seed_gives_the_same_figures_however_many_loops_run():
     assert not (few.output_dir / ".traces").exists()
 
 
+def test_shmems_spans_get_modelled_times_under_mpirun():
+    flags = ("--shape", 4096, "--profiler", "--repeat", 1, "--warmup", 0, "--launcher", "mpirun")
+    result = devval("run", *ALLGATHER, *flags, "--estimate")
+    kernel = kernels_of(result.run, 1)["allgather_kernel"]
+
+    assert len(kernel["spans"]) == 2, result
+    assert all(0 < span["mean_us"] < kernel["duration_us"] - kernel["launch_us"] for span in kernel["spans"])
+
+
 def test_interleaved_graphs_are_timed_apart():
     result = devval("run", *ALLGATHER, "--interleave", "--loops", 1, "--estimate")
 

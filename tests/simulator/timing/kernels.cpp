@@ -58,6 +58,31 @@ KERNEL(read_past_l2, GM_ADDR from) { read_rows(from, kTile, 0, true); }
 KERNEL(read_unaligned, GM_ADDR from) { read_rows(from + 32, 512, 512); }
 KERNEL(read_prefetched, GM_ADDR from) { read_rows(from, kTile, 0); }
 
+KERNEL(read_one_place, GM_ADDR from) { read_rows(from - GetBlockIdx() * kMiB, kTile, 0, true); }
+
+// Each block copies its own 1 MiB.
+template <bool kReadsPastL2>
+KERNEL(copy_through, GM_ADDR from, GM_ADDR to) {
+    GlobalTensor<uint8_t> source = global<uint8_t>(from);
+    if (kReadsPastL2) source.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
+    for (uint64_t done = GetBlockIdx() * kMiB; done < (GetBlockIdx() + 1) * kMiB; done += kTile) {
+        DataCopy(local<uint8_t>(0), source[done], kTile);
+        PipeBarrier<PIPE_ALL>();
+        DataCopy(global<uint8_t>(to)[done], local<uint8_t>(0), kTile);
+        PipeBarrier<PIPE_ALL>();
+    }
+}
+
+template <bool kReadsPastL2>
+__global__ __cube__ void read_to_l1(GM_ADDR from) {
+    GlobalTensor<half> source = global<half>(from);
+    if (kReadsPastL2) source.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
+    for (uint32_t done = 0; done < kMiB; done += kTile) {
+        DataCopy(local<half>(0, TPosition::A1), source[done / sizeof(half)],
+                 Nd2NzParams(1, 64, 256, 0, 256, 64, 1, 0));
+    }
+}
+
 // ---- Pipes
 
 __aicore__ inline void add_often(uint32_t second_source) {
@@ -189,6 +214,16 @@ KERNEL(put_to_peer, GM_ADDR to, GM_ADDR from) {
     if (aclshmem_my_pe() == 0) aclshmem_putmem(to + offset, from + offset, kMiB / 4, 1);
 }
 
+// An engine moves 4 MiB while the core pauses. With `waits_first`, the pause comes after the transfer.
+KERNEL(put_by_engine, GM_ADDR to, GM_ADDR from, bool waits_first) {
+    if (aclshmem_my_pe() != 0) return;
+    const auto buffer = reinterpret_cast<__ubuf__ uint8_t*>(uint64_t{kTile});
+    aclshmemx_sdma_put_nbi(to, from, buffer, 64, 4 * kMiB, 1, 0);
+    if (!waits_first) pause_for(100);
+    aclshmemx_sdma_quiet(buffer, 64, 0);
+    if (waits_first) pause_for(100);
+}
+
 KERNEL(wait_for_ever, Words flag) { aclshmem_signal_wait_until(flag, ACLSHMEM_CMP_EQ, 1); }
 
 // ---- The host
@@ -224,6 +259,11 @@ void run_alone() {
     const auto prefetched = allocate(kMiB);
     require(aclrtCmoAsync(prefetched, kMiB, ACL_RT_CMO_TYPE_PREFETCH, stream));
     read_prefetched<<<1, nullptr, stream>>>(prefetched);
+    read_to_l1<false><<<1, nullptr, stream>>>(prefetched);
+    read_to_l1<true><<<1, nullptr, stream>>>(prefetched);
+    read_one_place<<<48, nullptr, stream>>>(shared);
+    copy_through<false><<<48, nullptr, stream>>>(allocate(48 * kMiB), shared);
+    copy_through<true><<<48, nullptr, stream>>>(allocate(48 * kMiB), shared);
     add_apart<<<1, nullptr, stream>>>();
     add_in_one_group<<<1, nullptr, stream>>>();
     exponentials<<<1, nullptr, stream>>>();
@@ -248,8 +288,9 @@ void run_on_two_streams(int order) {
     require(aclrtSynchronizeStream(other));
 }
 
-void start_shmem(int pe, int n_pes, const char* ip_port) {
+void start_shmem(int pe, int n_pes, const char* ip_port, bool has_sdma) {
     aclshmemx_init_attr_t attributes;
+    if (has_sdma) attributes.option_attr.data_op_engine_type = ACLSHMEM_DATA_OP_SDMA;
     attributes.my_pe = pe;
     attributes.n_pes = n_pes;
     attributes.local_mem_size = 16 * kMiB;
@@ -286,8 +327,8 @@ int main(int count, char** arguments) {
     require(aclInit(nullptr));
     require(aclrtSetDevice(pe));
     require(aclrtCreateStream(&stream));
-    const bool uses_shmem = is("alone") || is("peers");
-    if (uses_shmem) start_shmem(pe, atoi(arguments[4]), arguments[5]);
+    const bool uses_shmem = is("alone") || is("peers") || is("engine");
+    if (uses_shmem) start_shmem(pe, atoi(arguments[4]), arguments[5], is("engine"));
     if (is("alone")) run_alone();
     if (is("streams")) run_on_two_streams(number);
     if (is("blocks")) two_buffers<<<number, nullptr, stream>>>(zeros(2 * kMiB), allocate(2 * kMiB));
@@ -297,6 +338,7 @@ int main(int count, char** arguments) {
                                                reinterpret_cast<Words>(allocate(number * 4)), number);
     if (is("copies"))
         copy_blocks_singly<<<1, nullptr, stream>>>(zeros(number * 32), allocate(number * 32), number);
+    if (is("engine")) put_by_engine<<<1, nullptr, stream>>>(zeros(4 * kMiB, true), zeros(4 * kMiB), number);
     if (is("peers")) run_with_peers(number);
     require(aclrtSynchronizeStream(stream));
     if (uses_shmem) require(aclshmem_finalize());

@@ -51,6 +51,28 @@ def test_a_read_takes_as_long_as_its_slowest_part_needs(alone, name, expected):
     assert kernel["peak_ub_bytes"] == 32 << 10
 
 
+def test_a_cube_core_reads_from_l2_unless_it_is_told_not_to(alone):
+    times = [busy(alone[f"read_to_l1<{hint}>"], "aic_mte2") for hint in ("false", "true")]
+    rates = COSTS.l2_to_l1_bytes_per_cycle, COSTS.hbm_to_l1_bytes_per_cycle
+
+    assert times == approx([microseconds(MIB / rate) for rate in rates], rel=0.04)
+
+
+def test_cores_that_read_the_same_lines_past_l2_hold_each_other_up(alone):
+    loss = microseconds(47 * MIB / COSTS.l2_line_bytes * COSTS.same_line_cycles)
+
+    assert alone["read_one_place"]["duration_us"] - alone["read_past_l2"]["duration_us"] == approx(
+        loss, rel=0.1
+    )
+
+
+def test_output_stays_in_l2_if_the_input_bypasses_it(alone):
+    one_way = 48 * MIB / COSTS.hbm_gb_s / 1000
+    times = [after_launch(alone[f"copy_through<{hint}>"]) for hint in ("false", "true")]
+
+    assert times == approx([2 * one_way, one_way], rel=0.06)
+
+
 @pytest.mark.parametrize(
     ("name", "cycles"), [("add_apart", 128), ("add_in_one_group", 256), ("exponentials", 512)]
 )
@@ -138,6 +160,25 @@ def test_a_put_is_as_fast_as_the_profiles_link(tmp_path):
     times = [after_launch(kernels_of(run)["put_to_peer"]) for run in (usual, slow)]
     assert times == approx([4 * MIB / 28e3, 4 * MIB / 7e3], rel=0.03)
     assert usual["estimate"]["model"] != slow["estimate"]["model"]
+
+
+@pytest.mark.parametrize("waits_first", [0, 1])
+def test_an_engine_works_beside_its_core_until_the_quiet(waits_first):
+    kernel = kernels_of(passed_scenario("engine", waits_first).run)["put_by_engine"]
+    transfer = 4 * MIB / 28e3
+
+    assert after_launch(kernel) == approx(transfer + 100 * waits_first, abs=8)
+    assert (kernel["bound_by"], kernel["pipes"]["engines"]["bytes"]) == ("engines", 4 * MIB)
+
+
+def test_figures_that_give_no_time_fail_the_run(tmp_path):
+    profile = json.loads(PROFILE_FILE.read_text()) | {"cost_model": {"hbm_gb_s": 1e-320}}
+    (tmp_path / "stuck.json").write_text(json.dumps(profile))
+    result = run_scenario("blocks", 1, "--profile", tmp_path / "stuck.json")
+
+    assert (result.code, result.run["error_code"]) == (4, "estimate") and "cost_model" in result.output, (
+        result
+    )
 
 
 @pytest.mark.quick

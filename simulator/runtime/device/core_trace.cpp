@@ -229,7 +229,8 @@ void CoreTrace::add_sources(int lane, const void* address, uint64_t bytes, const
     // The bytes tell of changes that no core made, and the counts of changes beyond the first bytes.
     uint64_t seen = hash_bytes(address, std::min(bytes, trace::kShortBytes));
     for (const trace::Counter& source :
-         part_of_world(world->write_log).sources_of(address, bytes, expectation)) {
+         part_of_world(world->write_log)
+             .sources_of(address, bytes, expectation, core_.kernel->step().loop_of_case())) {
         add_counter(Record::kAwait, lane, {source.key, source.count, read});
         seen += source.count;
     }
@@ -244,7 +245,7 @@ void CoreTrace::begin_write(int lane, const void* address, uint64_t bytes) {
     if (bytes <= trace::kShortBytes && !is_signal && !log.knows(address) &&
         ++new_short_writes_ > kMaxNewShortWrites)
         return;
-    const uint64_t number = log.begin_write(address, bytes, core_.kernel->step().batch);
+    const uint64_t number = log.begin_write(address, bytes, core_.kernel->step());
     open_writes_.push_back({address, number, running_[lane].last});
     add_counter(Record::kRaise, lane, {trace::key_of(address), 0, running_[lane].last});
 }

@@ -50,6 +50,9 @@ struct PendingHostRead;
 
 // One execution of a task.
 struct StreamStep {
+    // A program's replays of a graph also have loop numbers, which only name them in findings.
+    int64_t loop_of_case() const { return graph == kNoGraph ? loop : kNoLoop; }
+
     std::shared_ptr<const Task> task;
     std::shared_ptr<Marker> marker = {};
     std::shared_ptr<void> replay = {};  // The graph counts as running while any step holds this pointer.

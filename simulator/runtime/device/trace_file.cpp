@@ -136,7 +136,7 @@ void save_step(const Stream& stream) {
         return;
     }
     step.number = done.number;
-    step.loop = done.loop;
+    step.loop = done.loop_of_case();
     step.batch = done.batch;
     step.stream = stream.id;
     step.device = stream.device_id;

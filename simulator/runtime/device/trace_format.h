@@ -116,7 +116,7 @@ struct Step {
     };
 
     uint64_t number;
-    int64_t loop;
+    int64_t loop;    // Of a case; -1 in a program.
     uint64_t batch;  // Goes up whenever the host has waited until its device was idle.
     uint64_t awaited_key;
     uint64_t awaited_count;

@@ -11,6 +11,7 @@ namespace {
 // How far a writer may be ahead of its reader, within one batch of the writer's and from one to the next.
 constexpr size_t kMaxChanges = 4096;
 constexpr size_t kChangesKeptFromBatch = 8;
+constexpr size_t kMaxLoops = 256;
 
 uint64_t first_bytes(const void* address, uint64_t bytes) {
     uint64_t bits = 0;
@@ -22,7 +23,7 @@ uint64_t first_bytes(const void* address, uint64_t bytes) {
 
 bool WriteLog::knows(const void* address) const { return places_.count(key_of(address)) > 0; }
 
-uint64_t WriteLog::begin_write(const void* address, uint64_t bytes, uint64_t batch) {
+uint64_t WriteLog::begin_write(const void* address, uint64_t bytes, const StreamStep& step) {
     const uint64_t key = key_of(address);
     auto entry = places_.try_emplace(key).first;
     Place& place = entry->second;
@@ -33,12 +34,14 @@ uint64_t WriteLog::begin_write(const void* address, uint64_t bytes, uint64_t bat
         if (changes.size() > count) changes.erase(changes.begin(), changes.end() - count);
     };
     if (bytes != place.bytes) keep(0);
-    if (place.pe == my_pe && place.batch != batch) keep(kChangesKeptFromBatch);
+    if (place.pe == my_pe && place.batch != step.batch) keep(kChangesKeptFromBatch);
     if (changes.size() == kMaxChanges) keep(kMaxChanges / 2);
     if (bytes <= kShortBytes) changes.push_back({first_bytes(address, bytes), 0, false});
     place.bytes = bytes;
-    place.batch = batch;
+    place.batch = step.batch;
     place.pe = my_pe;
+    if (step.loop_of_case() != kNoLoop) ++place.writes_by_loop[step.loop_of_case()];
+    if (place.writes_by_loop.size() > kMaxLoops) place.writes_by_loop.erase(place.writes_by_loop.begin());
     return ++place.writes;
 }
 
@@ -52,8 +55,8 @@ bool WriteLog::end_write(const void* address, uint64_t number) {
     return change.after == change.before;
 }
 
-std::vector<Counter> WriteLog::sources_of(const void* address, uint64_t bytes,
-                                          const Expectation* expectation) const {
+std::vector<Counter> WriteLog::sources_of(const void* address, uint64_t bytes, const Expectation* expectation,
+                                          int64_t loop) const {
     std::vector<Counter> sources;
     const uint64_t key = key_of(address);
     auto entry = places_.upper_bound(key);
@@ -67,7 +70,11 @@ std::vector<Counter> WriteLog::sources_of(const void* address, uint64_t bytes,
                                    ? place.writes
                                    : needed_write(place, static_cast<const char*>(address) + offset,
                                                   bytes - offset, offset == 0 ? expectation : nullptr);
-        if (count > 0) sources.push_back({start, count, 0});
+        uint64_t in_time = place.writes;
+        for (auto later = place.writes_by_loop.upper_bound(loop); later != place.writes_by_loop.end();
+             ++later)
+            in_time -= later->second;
+        if (count > 0 && in_time > 0) sources.push_back({start, std::min(count, in_time), 0});
     }
     return sources;
 }

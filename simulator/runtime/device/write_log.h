@@ -3,10 +3,12 @@
 // The writes that start at one address are counted, and a read waits in the model until that count is what it
 // was here. The simulator lets a writer run far ahead of its reader, so for short writes the log also keeps
 // recent values. The read then waits only for the write that it needed, and not for those that followed.
+// Nor does it wait for writes of a later loop, since the model runs one loop after the other.
 #pragma once
 
 #include "base/arena.h"
 #include "base/elements.h"
+#include "device/task.h"
 #include "device/trace_format.h"
 
 namespace devval_sim::trace {
@@ -21,13 +23,13 @@ class WriteLog {
     bool knows(const void* address) const;
 
     // Call before memory changes. Returns the write's number among those at its address.
-    uint64_t begin_write(const void* address, uint64_t bytes, uint64_t batch);
+    uint64_t begin_write(const void* address, uint64_t bytes, const StreamStep& step);
     // Call once it has changed. Returns whether the write is known to have changed nothing.
     bool end_write(const void* address, uint64_t number);
 
     // The counters that a read waits for. With an `expectation`, it is a wait that this value has ended.
-    std::vector<Counter> sources_of(const void* address, uint64_t bytes,
-                                    const Expectation* expectation) const;
+    std::vector<Counter> sources_of(const void* address, uint64_t bytes, const Expectation* expectation,
+                                    int64_t loop) const;
 
   private:
     // The first 8 bytes or fewer.
@@ -41,7 +43,8 @@ class WriteLog {
         uint64_t writes = 0;
         uint64_t batch = 0;
         int pe = 0;
-        SharedVector<Change> changes;  // Of the latest writes, if they were short.
+        SharedVector<Change> changes;                 // Of the latest writes, if they were short.
+        SharedMap<int64_t, uint64_t> writes_by_loop;  // Of the latest loops.
     };
 
     static uint64_t needed_write(const Place& place, const void* address, uint64_t bytes,

@@ -10,7 +10,7 @@ from devval.contracts.kernels import BuildRequest
 from devval.launcher.planning.catalog import load_profile
 from devval.simulator.build import build_program
 from support.browser import chromium, complaints, settle
-from support.cli import devval
+from support.cli import devval, write_case
 from support.estimates import CHIP, SOURCE, kernels_of, passed_scenario, run_scenario
 from support.reports import HOSTILE
 
@@ -63,6 +63,45 @@ def test_shmems_spans_get_modelled_times_under_mpirun():
 
     assert len(kernel["spans"]) == 2, result
     assert all(0 < span["mean_us"] < kernel["duration_us"] - kernel["launch_us"] for span in kernel["spans"])
+
+
+def test_a_programs_time_includes_every_replay_of_its_graph():
+    run = passed_scenario("replays", 5).run
+    kernel = kernels_of(run)["pause_here"]
+
+    assert (kernel["launches"], run["estimate"]["duration_us"]) == (
+        5,
+        pytest.approx(5 * kernel["duration_us"], abs=0.01),
+    )
+
+
+def test_a_pe_that_sees_a_later_loops_signal_is_still_timed(tmp_path):
+    kernel = """
+        #include "kernel_operator.h"
+        #include "shmem.h"
+        __global__ __mix__(0, 1) void follow(__gm__ int32_t* flag, __gm__ int32_t* round) {
+            if (aclshmem_my_pe() == 0) return aclshmemx_signal_op(flag, *round, ACLSHMEM_SIGNAL_SET, 1);
+            while (*(volatile __gm__ int32_t*)flag < 3) dcci(flag, SINGLE_CACHE_LINE);
+        }
+        extern "C" void launch(void* stream, int32_t* flag, int32_t* round) {
+            follow<<<1, nullptr, stream>>>(flag, round);
+        }
+        """
+    program = """
+        def build(pe):
+            kernels, flag, round = pe.kernels("follow"), pe.symmetric(64), pe.magic(lambda loop: loop + 1)
+
+            def step():
+                kernels.launch(pe.stream, flag, round)
+                pe.copy(pe.outputs[0], pe.inputs[0])
+
+            return step
+        """
+    files = {"follow.cpp": kernel, "program.py": program}
+    result = devval("run", write_case(tmp_path / "follow", files, entry={"pes": [2]}, loops=3), "--estimate")
+
+    assert result.code == 0 and result.run["estimate"]["notes"] == [], result
+    assert kernels_of(result.run, 1)["follow"]["launches"] == 3
 
 
 def test_interleaved_graphs_are_timed_apart():

@@ -288,6 +288,14 @@ void run_on_two_streams(int order) {
     require(aclrtSynchronizeStream(other));
 }
 
+void replay_graph(int replays) {
+    aclmdlRI graph = nullptr;
+    require(aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL));
+    pause_here<<<1, nullptr, stream>>>();
+    require(aclmdlRICaptureEnd(stream, &graph));
+    for (int replay = 0; replay < replays; ++replay) require(aclmdlRIExecuteAsync(graph, stream));
+}
+
 void start_shmem(int pe, int n_pes, const char* ip_port, bool has_sdma) {
     aclshmemx_init_attr_t attributes;
     if (has_sdma) attributes.option_attr.data_op_engine_type = ACLSHMEM_DATA_OP_SDMA;
@@ -331,6 +339,7 @@ int main(int count, char** arguments) {
     if (uses_shmem) start_shmem(pe, atoi(arguments[4]), arguments[5], is("engine"));
     if (is("alone")) run_alone();
     if (is("streams")) run_on_two_streams(number);
+    if (is("replays")) replay_graph(number);
     if (is("blocks")) two_buffers<<<number, nullptr, stream>>>(zeros(2 * kMiB), allocate(2 * kMiB));
     for (int launch = 0; is("launches") && launch < number; ++launch) pause_here<<<1, nullptr, stream>>>();
     if (is("words"))

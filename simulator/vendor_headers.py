@@ -7,10 +7,10 @@ from devval.toolchain.tiling_headers import forwarding_headers
 
 # The parts of the basic API that a source may include alone.
 _INTERFACES = """
-    atomic block_sync cache common data_copy determine_compute_sync dump_tensor fixpipe list_tensor mm proposal
-    scalar set_atomic sys_var utils vec_bilinearinterpolation vec_binary vec_binary_scalar vec_brcb
-    vec_cmpsel vec_createvecindex vec_duplicate vec_gather vec_gather_mask vec_mulcast vec_reduce vec_scatter
-    vec_ternary_scalar vec_transpose vec_unary vec_vconv"""
+    atomic block_sync cache common data_copy determine_compute_sync dump_tensor fixpipe list_tensor mm
+    proposal scalar set_atomic sys_var utils vec_bilinearinterpolation vec_binary vec_binary_scalar
+    vec_brcb vec_cmpsel vec_createvecindex vec_duplicate vec_gather vec_gather_mask vec_mulcast vec_reduce
+    vec_scatter vec_ternary_scalar vec_transpose vec_unary vec_vconv"""
 _BASIC_API = (
     *(f"kernel_operator_{part}_intf.h" for part in _INTERFACES.split()),
     *(

@@ -15,8 +15,8 @@ struct SizeClass {
     size_t bytes;
 };
 
-// Multiples of 16 up to 512 bytes, then four sizes in each doubling. Many strings are a power of two long, and
-// need one more byte for their end.
+// Multiples of 16 up to 512 bytes, then four sizes in each doubling. Many strings are a power of two long,
+// and need one more byte for their end.
 SizeClass size_class(size_t bytes) {
     const size_t grains = (bytes + kGrain - 1) / kGrain;
     if (grains <= kFineClasses) return {grains, (grains ? grains : 1) * kGrain};

@@ -16,9 +16,13 @@ class _Part(BaseModel):
 
 
 class PipeEstimate(_Part):
-    """As in msprof, `busy_us` is the mean over the cores that have the pipe. `bytes` is their sum."""
+    """As in msprof, `busy_us` is the mean over the cores that have the pipe. `bytes` is their sum.
+
+    `busiest_core_us` is its time on the core that used it most.
+    """
 
     busy_us: float
+    busiest_core_us: float
     bytes: int
 
 
@@ -55,9 +59,8 @@ class KernelEstimate(_Part):
 class Estimate(_Part):
     """`duration_us` is the slowest PE's time for one execution of a case, or for all of a program's work.
 
-    It is null if the run failed, or not all of it could be timed.
-    `model` is a digest of the model and its figures, so
-    estimates that differ in it cannot be compared. `notes` say what was left out.
+    It is null if the run failed, or not all of it could be timed. `model` is a digest of the model and its
+    figures, so estimates that differ in it cannot be compared. `notes` say what was left out.
     """
 
     timing_source: Literal["modelled"] = "modelled"

@@ -108,6 +108,14 @@ def _kernel_estimate(loops: Sequence[KernelFigures], graph: str | None) -> Kerne
     def mean(total: float) -> float:
         return round(total / launches, _DIGITS)
 
+    pipes = {
+        name: PipeEstimate(
+            busy_us=mean(sum(lane["busy"] for lane in own)),
+            busiest_core_us=mean(sum(lane["busiest"] for lane in own)),
+            bytes=round(sum(lane["bytes"] for lane in own) / launches),
+        )
+        for name, own in by_pipe.items()
+    }
     return KernelEstimate(
         name=loops[0]["name"],
         pe=loops[0]["pe"],
@@ -117,18 +125,10 @@ def _kernel_estimate(loops: Sequence[KernelFigures], graph: str | None) -> Kerne
         duration_us=mean(sum(loop["duration"] for loop in loops)),
         launch_us=mean(sum(loop["launch"] for loop in loops)),
         # A kernel that did nothing is bound by its scalar unit.
-        bound_by=max(
-            by_pipe, key=lambda name: (sum(lane["busiest"] for lane in by_pipe[name]), "scalar" in name)
-        ),
+        bound_by=max(pipes, key=lambda name: (pipes[name].busiest_core_us, "scalar" in name)),
         peer_wait_us=mean(sum(loop["peer_wait"] for loop in loops)),
         peak_ub_bytes=max(loop["ub_bytes"] for loop in loops),
-        pipes={
-            name: PipeEstimate(
-                busy_us=mean(sum(lane["busy"] for lane in own)),
-                bytes=round(sum(lane["bytes"] for lane in own) / launches),
-            )
-            for name, own in by_pipe.items()
-        },
+        pipes=pipes,
         spans=[
             SpanEstimate(frame=frame, count=count, mean_us=round(span_totals[frame] / count, _DIGITS))
             for frame, count in sorted(span_counts.items())

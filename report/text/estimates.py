@@ -15,11 +15,11 @@ def kernel_name(kernel: KernelEstimate) -> str:
 
 
 def describe_bound(kernel: KernelEstimate) -> str:
-    """The bounding pipe, with the share of the kernel's time for which it is busy."""
+    """The bounding pipe, with the share of the kernel's time for which it is busy on its busiest core."""
     pipe = kernel.pipes.get(kernel.bound_by)
     if pipe is None or kernel.duration_us <= 0:
         return kernel.bound_by
-    return f"{kernel.bound_by} {pipe.busy_us / kernel.duration_us:.0%}"
+    return f"{kernel.bound_by} {pipe.busiest_core_us / kernel.duration_us:.0%}"
 
 
 def estimate_lines(report: Report) -> list[Line]:

@@ -58,6 +58,10 @@ KERNEL(read_past_l2, GM_ADDR from) { read_rows(from, kTile, 0, true); }
 KERNEL(read_unaligned, GM_ADDR from) { read_rows(from + 32, 512, 512); }
 KERNEL(read_prefetched, GM_ADDR from) { read_rows(from, kTile, 0); }
 
+KERNEL(read_on_first_core, GM_ADDR from) {
+    if (GetBlockIdx() == 0) read_rows(from, kTile, 0);
+}
+
 KERNEL(read_one_place, GM_ADDR from) { read_rows(from - GetBlockIdx() * kMiB, kTile, 0, true); }
 
 // Each block copies its own 1 MiB.
@@ -250,6 +254,7 @@ GM_ADDR zeros(size_t bytes, bool is_symmetric = false) {
 
 void run_alone() {
     read_alone<<<1, nullptr, stream>>>(allocate(kMiB));
+    read_on_first_core<<<4, nullptr, stream>>>(allocate(kMiB));
     read_short_rows<<<1, nullptr, stream>>>(allocate(4 * kMiB));
     const auto shared = allocate(48 * kMiB);
     read_together<<<48, nullptr, stream>>>(shared);

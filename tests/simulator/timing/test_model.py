@@ -5,7 +5,9 @@ import json
 import pytest
 from pytest import approx
 
+from devval.contracts.estimate import KernelEstimate
 from devval.launcher.planning.catalog import load_profile
+from devval.report.text.estimates import describe_bound
 from support.estimates import CHIP, kernels_of, passed_scenario, run_scenario
 
 PROFILE, PROFILE_FILE = load_profile(CHIP)
@@ -49,6 +51,14 @@ def test_a_read_takes_as_long_as_its_slowest_part_needs(alone, name, expected):
     assert after_launch(kernel) == approx(expected, rel=0.06)
     assert (kernel["bound_by"], kernel["pipes"]["aiv_mte2"]["bytes"]) == ("aiv_mte2", kernel["blocks"] * MIB)
     assert kernel["peak_ub_bytes"] == 32 << 10
+
+
+def test_the_bounding_pipes_share_is_that_of_its_busiest_core(alone):
+    kernel, reading = alone["read_on_first_core"], busy(alone["read_alone"], "aiv_mte2")
+    pipe = kernel["pipes"]["aiv_mte2"]
+
+    assert (pipe["busiest_core_us"], pipe["busy_us"]) == approx((reading, reading / 4), rel=0.01)
+    assert describe_bound(KernelEstimate(**kernel)) == f"aiv_mte2 {reading / kernel['duration_us']:.0%}"
 
 
 def test_a_cube_core_reads_from_l2_unless_it_is_told_not_to(alone):

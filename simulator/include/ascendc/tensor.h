@@ -209,6 +209,11 @@ class LocalTensor : public devval_sim::UntypedTensor {
     }
 
     void SetAddr(const TBuffAddr& address) { address_ = address; }
+    // Places the tensor at a byte offset in the memory of its position.
+    void InitBuffer(uint32_t offset, uint32_t size) {
+        address_.bufferAddr = offset;
+        SetSize(size);
+    }
     uint32_t GetSize() const { return address_.dataLen * 8 / devval_sim::kElementBits<T>; }
     void SetSize(uint32_t size) { address_.dataLen = devval_sim::bytes_of<T>(size); }
     uint32_t GetLength() const { return address_.dataLen; }

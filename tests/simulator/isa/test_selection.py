@@ -242,6 +242,16 @@ def test_a_merge_that_stops_at_an_exhausted_list_says_what_it_took():
     assert result[64:66].tolist() == [4, 1]
 
 
+PLACED_BY_HAND = snippets.add(
+    """LocalTensor<float> part; part.InitBuffer((uint32_t)x.GetPhyAddr(8), 4);
+    Adds(out, part, 1.0f, part.GetSize())"""
+)
+
+
+def test_a_tensor_s_init_buffer_takes_a_byte_offset_and_a_count():
+    assert PLACED_BY_HAND(RAMP[:16])[:5].tolist() == [9, 10, 11, 12, 0]
+
+
 COPY_NIBBLES = snippets.add(
     """LocalTensor<int4b_t> nibbles(out);
     DataCopyPad(nibbles[64], x_gm.ReinterpretCast<int4b_t>()[6],

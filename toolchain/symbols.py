@@ -42,9 +42,13 @@ def demangled(symbol: str) -> str:
 
 
 def demangled_names(symbols: list[str]) -> list[str]:
-    """Without their parameters."""
+    """Without their parameters. By default c++filt gives up on symbols of over 1,024 characters."""
     tool = shutil.which("c++filt")
     if tool is None:
         return symbols
     lines = "".join(f"{symbol}\n" for symbol in symbols).encode("latin-1")
-    return children.run([tool, "--no-params"], stdin=lines).stdout.decode("latin-1").split("\n")[:-1]
+    return (
+        children.run([tool, "--no-params", "--no-recurse-limit"], stdin=lines)
+        .stdout.decode("latin-1")
+        .split("\n")[:-1]
+    )

@@ -57,27 +57,61 @@ const void* faulting_instruction([[maybe_unused]] const ucontext_t& context) {
 #endif
 }
 
+// Goes on after the integer division that has trapped, with 0 as its quotient and remainder. False if the
+// instruction is another. Of the hosts, only x86-64 traps a division.
+bool skip_division([[maybe_unused]] ucontext_t& context) {
+#if defined(__x86_64__)
+    greg_t* registers = context.uc_mcontext.gregs;
+    const auto* next = reinterpret_cast<const uint8_t*>(registers[REG_RIP]);
+    while ((*next >= 0x64 && *next <= 0x67) || *next >> 4 == 4) ++next;  // Segment, size and REX prefixes.
+    const uint8_t opcode = *next++;
+    if (opcode != 0xf6 && opcode != 0xf7) return false;
+    // The divisor is a ModRM byte, then perhaps a SIB byte, then perhaps a displacement.
+    const uint8_t mode = *next >> 6;
+    uint8_t base = *next++ & 7;
+    if (mode != 3 && base == 4) base = *next++ & 7;
+    next += mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0;
+    registers[REG_RIP] = reinterpret_cast<greg_t>(next);
+    registers[REG_RAX] = 0;
+    if (opcode == 0xf7) registers[REG_RDX] = 0;  // A division of bytes has both results in RAX.
+    return true;
+#else
+    return false;
+#endif
+}
+
+// The chip does not stop there: CATLASS's kernels take a remainder by zero that they never use.
+bool survive_division(Core& core, ucontext_t& context) {
+    const Origin origin{"a division", {}, faulting_instruction(context)};
+    core.report(Kind::kAssertion, Severity::kError, origin, "divides by zero, or overflows",
+                "the result is undefined, and 0 here; if nothing uses it, suppress this finding");
+    return skip_division(context);
+}
+
+void report_wild_access(Core& core, uintptr_t address, const ucontext_t& context) {
+    core.report(
+        Kind::kOutOfBounds, Severity::kError, {"a load or store", {}, faulting_instruction(context)},
+        text("touches address %#lx, where there is no memory", address),
+        address < core.info.ub_bytes
+            ? "this is a null pointer, or a UB offset that was not cast directly to a __ubuf__ pointer"
+            : "");
+}
+
 // This calls functions that are not async-signal-safe. That is acceptable here: the fault is in the kernel's
-// own code, so no lock of the C library is held, and the process is about to die in any case.
-void on_fault(int number, siginfo_t* fault, void* context) {
-    sigaction(number, &previous_actions[number], nullptr);
+// own code, so no lock of the C library is held.
+void on_fault(int number, siginfo_t* fault, void* saved_context) {
+    struct sigaction own_action{};
+    sigaction(number, &previous_actions[number], &own_action);
     if (fault->si_code <= 0) return void(::raise(number));
     Core* core = running_core;
     if (!core || std::exchange(core->is_in_runtime, true)) return;
-    const Origin origin{number == SIGFPE ? "a division" : "a load or store",
-                        {},
-                        faulting_instruction(*static_cast<ucontext_t*>(context))};
-    if (number == SIGFPE) {
-        core->report(Kind::kAssertion, Severity::kError, origin, "divides by zero, or overflows");
-    } else {
-        const bool is_ub_offset = reinterpret_cast<uintptr_t>(fault->si_addr) < core->info.ub_bytes;
-        core->report(
-            Kind::kOutOfBounds, Severity::kError, origin,
-            text("touches address %#lx, where there is no memory",
-                 reinterpret_cast<uintptr_t>(fault->si_addr)),
-            is_ub_offset
-                ? "this is a null pointer, or a UB offset that was not cast directly to a __ubuf__ pointer"
-                : "");
+    ucontext_t& context = *static_cast<ucontext_t*>(saved_context);
+    if (number != SIGFPE) {
+        report_wild_access(*core, reinterpret_cast<uintptr_t>(fault->si_addr), context);
+    } else if (survive_division(*core, context)) {
+        core->is_in_runtime = false;
+        sigaction(number, &own_action, nullptr);
+        return;
     }
     decide_findings();
 }

@@ -1,5 +1,6 @@
 """Each faulty scenario gets its finding on every schedule, and its repaired twin gets none."""
 
+import platform
 from dataclasses import dataclass
 
 import pytest
@@ -111,6 +112,21 @@ def test_every_way_to_signal_orders_every_way_to_look(scenarios, number):
 def test_unordered_writes_are_an_error_only_if_their_bytes_differ(scenarios):
     assert scenarios.run("same_target", 2, faulty=True).only("data_race").severity == "error"
     assert scenarios.run("same_target", 2).only("data_race").severity == "warning"
+
+
+def test_a_kernel_goes_on_after_each_division_by_zero(scenarios):
+    scenarios.run("division", number=7).assert_clean()
+    if platform.machine() != "x86_64":
+        return  # No other host traps a division.
+    outcome = scenarios.run("division", number=0)
+    assert [(finding.kind, finding.severity) for finding in outcome.findings] == [("assertion", "error")] * 3
+    assert scenarios.marks(outcome.findings[1]) == {"remainder"}
+    assert outcome.statuses == [0]
+
+
+def test_the_first_value_of_an_uninitialised_flag_is_no_wrap(scenarios):
+    kinds = {finding.kind for finding in scenarios.run("stuck_on_unset_flag", 2).findings}
+    assert "deadlock" in kinds and "signal_overflow" not in kinds
 
 
 def test_a_finding_has_both_sides_and_counts_its_repeats(scenarios):

@@ -186,7 +186,8 @@ void explain_stuck_poll(const Bytes& flags, const Ref<Access>& poll) {
     if (flags.length > limits::kWholeBlockBytes) return;
     for (uint64_t offset = flags.offset; offset + width <= flags.end(); offset += width) {
         const WordHistory history(flags.part(offset, offset + width));
-        for (size_t index = 0; index < history.entries.size(); ++index) {
+        // A step from the garbage of a word that nothing had written is no wrap.
+        for (size_t index = history.before.base ? 0 : 1; index < history.entries.size(); ++index) {
             const WordHistory::Entry& step = history.entries[index];
             if (step.write()->core >= 0 && wraps_either_way(width, history.value_before(index), step.value))
                 report_wrap(history.word, poll, "then polls it for ever", step.write());

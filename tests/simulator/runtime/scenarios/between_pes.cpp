@@ -168,6 +168,11 @@ __global__ __aicore__ void exchange(Words flag, int32_t value, int comparison) {
     aclshmem_signal_wait_until(flag, comparison, value);               // @exchange_wait
 }
 
+__global__ __aicore__ void poll_in_vain(Words flag) {
+    aclshmemx_signal_op(flag, 1, ACLSHMEM_SIGNAL_SET, next_pe());
+    look_for(flag, 2, kCopiedPoll);
+}
+
 __global__ __aicore__ void count_on(Words counter) {
     aclshmemx_signal_op(counter, 1, ACLSHMEM_SIGNAL_ADD, next_pe());
     aclshmem_signal_wait_until(counter, ACLSHMEM_CMP_GE, 1);  // @count_on_wait
@@ -321,6 +326,12 @@ SCENARIO(unset_flag) {
     job.start_shmem();
     exchange<<<1, nullptr, job.stream>>>(
         static_cast<int32_t*>(job.faulty ? aclshmem_malloc(64) : aclshmem_calloc(1, 64)), 1, ACLSHMEM_CMP_EQ);
+    job.sync();
+}
+
+SCENARIO(stuck_on_unset_flag) {
+    job.start_shmem();
+    poll_in_vain<<<1, nullptr, job.stream>>>(static_cast<int32_t*>(aclshmem_malloc(64)));
     job.sync();
 }
 

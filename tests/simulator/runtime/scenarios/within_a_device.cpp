@@ -100,6 +100,13 @@ __global__ __aicore__ void store_at(Words address) {
     *address = 1;  // @wild_store
 }
 
+// Divisions of several widths, so that the host takes several instructions for them.
+__global__ __aicore__ void divide_by(Words results, int32_t divisor) {
+    results[0] = 70 / divisor;
+    results[1] = uint64_t{75} % uint64_t(divisor);  // @remainder
+    results[2] = uint8_t(results[2]) / uint8_t(divisor) + 1;
+}
+
 int32_t* pinned(int count) {
     void* address = nullptr;
     REQUIRE_OK(aclrtMallocHost(&address, count * sizeof(int32_t)));
@@ -191,6 +198,16 @@ SCENARIO(device_pointer) {
 SCENARIO(null_pointer) {
     store_at<<<1, nullptr, job.stream>>>(job.faulty ? nullptr : job.device(1));
     job.sync();
+}
+
+// The number is the divisor: 7 or 0.
+SCENARIO(division) {
+    int32_t* results = job.device(3, 14);
+    divide_by<<<1, nullptr, job.stream>>>(results, job.number);
+    job.sync();
+    job.expect(results, 1, job.number ? 10 : 0);
+    job.expect(results + 1, 1, job.number ? 5 : 0);
+    job.expect(results + 2, 1, job.number ? 3 : 1);
 }
 
 SCENARIO(unwritten_gm) {

@@ -124,6 +124,9 @@ class _Search:
     def _needs_no_keyword(self, function: Function) -> bool:
         if "<lambda" in function.name.rpartition("::operator()")[0] or function.name.endswith("::operator="):
             return True
+        # The vendor's own kernels call unmarked member functions of class templates.
+        if "<>::" in _without_arguments(function.name) and not _SPECIAL_MEMBER.search(function.name):
+            return True
         # A constructor or destructor that the user wrote returns at its closing brace.
         assert function.end is not None
         at_end = self._source.lines[function.end[:2]][function.end.column - 1 : function.end.column]
@@ -174,8 +177,14 @@ def _may_convert_operand(conversion: Statement, line: str) -> bool:
     return column == 0 or bool(_BINARY_OPERATOR.match(line, column - 1))
 
 
+def _without_arguments(name: str) -> str:
+    """`a<>::b<>` for `a<x<y>>::b<z>`."""
+    while (shorter := re.sub(r"<[^<>]*>", "\0", name)) != name:
+        name = shorter
+    return name.replace("\0", "<>")
+
+
 def _stl(name: str) -> str | None:
     """A destructor is left out, since the line that made its object is reported."""
-    while (shorter := re.sub(r"<[^<>]*>", "", name)) != name:
-        name = shorter
+    name = _without_arguments(name).replace("<>", "")
     return None if "::~" in name else f"kernel code calls {name}, but the STL is for the host alone"

@@ -33,7 +33,9 @@ __host__ __aicore__ inline int on_both(int n) { return n + 1; }
 __host_aicore__ inline double for_the_host(double x) { return x * 0.3; }
 double host_user(double x) { return for_the_host(x) + private_on_host(1); }
 struct Unmarked { Unmarked() { n = 1; } int get() { return n; } int n; };
+template <int> struct Outer { struct Inner { int get() const { return n; } int n; }; };
 struct Implicit { int n = 1; AscendC::TPipe pipe; };
+template <typename> struct Long { AscendC::TPipe pipe; };
 struct Defaulted { Defaulted() = default; int n = 2; };
 struct Marked { __aicore__ Marked(int n) : n(n) {} __aicore__ virtual int get() { return n; } int n; };
 #ifdef NEEDS_CLANG
@@ -101,7 +103,9 @@ ALLOWED = [
     "f[0] = 1.0f / sqrt(f[1]); i[0] = abs(i[1]); f[2] = abs(f[3]);",
     "using namespace std; i[0] = min(i[1], i[2]); i[3] = AscendC::Std::max(i[1], i[2]);",
     "i[0] = thrice(i[1]) + on_both(i[2]) + other::elsewhere(i[3]); f[0] = pick(f[1]);",
+    "Long<std::make_index_sequence<300>> of_a_long_name; i[0] = 1;",
     "Implicit one; Defaulted two, three = two; Heir four(1); two = three; i[0] = one.n + two.n + four.n;",
+    "i[0] = reinterpret_cast<Outer<1>::Inner*>(i)->get();",
     "auto add = [&](int n) { return n + i[0]; }; i[1] = add(2);",
     "auto next = [](auto n) __aicore__ { return n + 1; }; i[1] = next(i[0]);",
     "i[0] = std::move(i[1]); new (i) int32_t(1); i[2] = __builtin_popcount(index);",

@@ -13,7 +13,12 @@
 
 // The source rewriter reads and removes __global__, __aicore__, __host__, __BLOCK_LOCAL__, the address spaces
 // such as __gm__, and a kernel's type and scheduling mode.
-#define __forceinline__ inline
+#ifdef __clang__
+// As in bisheng. CATLASS's default layouts divide by a constant 0, which only inlining removes.
+#define __forceinline__ inline __attribute__((always_inline))
+#else
+#define __forceinline__ inline  // g++ makes an error of any call that it cannot inline.
+#endif
 #define __kfc_workspace__
 #define __fp16 devval_sim::Half
 

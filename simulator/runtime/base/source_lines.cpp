@@ -77,8 +77,9 @@ CodeAddress locate_call(const void* return_address) {
 
 std::vector<SourceLine> find_source_lines(const std::string& module, const std::vector<uintptr_t>& offsets) {
     if (offsets.empty()) return {};
-    std::vector<std::string> command{"addr2line",  "--addresses", "--inlines", "--functions",
-                                     "--demangle", "-e",          module};
+    // With its limit on recursion, addr2line leaves names of over 1,024 characters mangled.
+    std::vector<std::string> command{"addr2line",  "--addresses",        "--inlines", "--functions",
+                                     "--demangle", "--no-recurse-limit", "-e",        module};
     for (const uintptr_t offset : offsets) command.push_back(text("%#lx", offset));
     std::vector<SourceLine> lines;
     bool calls_twin = false;

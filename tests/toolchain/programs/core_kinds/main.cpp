@@ -31,6 +31,15 @@ struct Printer {
 
 __forceinline__[host, aicore] int twice(int value) { return 2 * value; }
 
+#ifdef NEEDS_CLANG
+// Too large for the optimiser to inline by choice. Unless it is inlined, the unused division traps.
+__forceinline__[host, aicore] int divide(int divisor, volatile int& counter) {
+#pragma unroll
+    for (int step = 0; step < 400; ++step) counter = step;
+    return counter / divisor;
+}
+#endif
+
 struct Pair {
     int first, second;
 };
@@ -132,6 +141,10 @@ int main(int, char** arguments) {
     Device device;
     const std::string scenario = arguments[1];
     if (scenario == "forms") {
+#ifdef NEEDS_CLANG
+        volatile int counter = 0;
+        divide(0, counter);
+#endif
         one_two<<<1, nullptr, device.stream>>>(4);
         one_one<<<1, nullptr, device.stream>>>(nullptr, 1, Pair{2, 3});
         cube_only<<<2, nullptr, device.stream>>>();

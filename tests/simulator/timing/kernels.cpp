@@ -185,7 +185,7 @@ KERNEL(wait_by_call, Words flag) {
 
 KERNEL(wait_by_loads, Words flag) {
     if (signal_late(flag)) return;
-    while (*static_cast<volatile Words>(flag) != 1) dcci(flag, SINGLE_CACHE_LINE);
+    while (*static_cast<volatile __gm__ int32_t*>(flag) != 1) dcci(flag, SINGLE_CACHE_LINE);
 }
 
 KERNEL(wait_by_copies, Words flag) {

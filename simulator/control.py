@@ -22,6 +22,7 @@ class Control:
             ctypes.c_size_t,
             ctypes.c_uint32,
             ctypes.c_void_p,
+            ctypes.c_uint64,
         ]
         library.devval_sim_check_output.restype = None
         library.devval_sim_record_tasks.argtypes = [ctypes.c_int]
@@ -45,13 +46,15 @@ class Control:
         self._library.devval_sim_write_poison(on)
 
     def check_output(
-        self, name: str, address: int, nbytes: int, itemsize: int, unchecked: int | None
+        self, name: str, address: int, nbytes: int, itemsize: int, unchecked: int | None, first_element: int
     ) -> None:
-        """Report uninitialised elements in an output that has been copied to `address` on the host.
+        """Report uninitialised elements in a part of an output that has been copied to `address`.
 
         `unchecked` is the address of one bool for each element, which is true for those to leave out.
         """
-        self._library.devval_sim_check_output(name.encode(), address, nbytes, itemsize, unchecked)
+        self._library.devval_sim_check_output(
+            name.encode(), address, nbytes, itemsize, unchecked, first_element
+        )
 
     def record_tasks(self, on: bool) -> None:
         """Start or stop keeping a record of each task that is enqueued."""

@@ -136,8 +136,13 @@ class Device(ABC):
         """What is enqueued within this is timed by the model, on a device that records a trace for it."""
         return nullcontext()
 
-    def check_output(self, name: str, actual: "NDArray[Any]", golden: "NDArray[Any]") -> None:  # noqa: B027
-        """`actual` has just been copied back. A checker reports what is uninitialised and not masked."""
+    def check_output(  # noqa: B027
+        self, name: str, actual: "NDArray[Any]", golden: "NDArray[Any]", first_element: int = 0
+    ) -> None:
+        """`actual` has just been copied back. A checker reports what is uninitialised and not masked.
+
+        Both arrays are the part of the output that begins at `first_element`.
+        """
 
     def take_findings(self) -> list[Finding]:
         """Findings that the device holds and has not reported by itself; asked for after an error too."""

@@ -101,12 +101,16 @@ class SimDevice(AclDevice):
         finally:
             self._control.trace(False)
 
-    def check_output(self, name: str, actual: "NDArray[Any]", golden: "NDArray[Any]") -> None:
+    def check_output(
+        self, name: str, actual: "NDArray[Any]", golden: "NDArray[Any]", first_element: int = 0
+    ) -> None:
         import numpy as np
 
         mask = np.ascontiguousarray(np.ma.getmaskarray(golden)) if np.ma.is_masked(golden) else None
         unchecked = None if mask is None else mask.ctypes.data
-        self._control.check_output(name, actual.ctypes.data, actual.nbytes, actual.itemsize, unchecked)
+        self._control.check_output(
+            name, actual.ctypes.data, actual.nbytes, actual.itemsize, unchecked, first_element
+        )
 
     def operator_libraries(self) -> Sequence[ctypes.CDLL]:
         return [self._library]

@@ -81,7 +81,8 @@ class Ring:
         context.device.host_wait(slot.done)
         context.reporter.enter(Activity.COMPARING)
         outputs = [slot.mirror("down", tensor) for tensor in graph.pe.outputs]
-        graph.check_defined(expectation, outputs)
+        for tensor, output, golden in zip(graph.pe.outputs, outputs, expectation.goldens, strict=True):
+            context.device.check_output(tensor.name, output, golden)
         if expectation.graph_loop == context.run.loops + context.run.warmup - 1:
             # A variant inspects the device after its graph's last loop, which must wait until that is idle.
             self._last_loops.append((graph, expectation, outputs))

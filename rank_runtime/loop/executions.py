@@ -64,13 +64,11 @@ class Loop:
         device.synchronize(device.stream)
         elapsed = time.perf_counter() - started
         context.reporter.enter(Activity.COMPARING)
-        for tensor, actual in zip(graph.pe.outputs, graph.actual, strict=True):
-            context.memory.read(tensor, actual)
-        graph.check_defined(expectation, graph.actual)
+        actual = graph.read_outputs(expectation)
         self._inspect(loop)
-        graph.verifier.verify(expectation, graph.actual, idle=True)
+        graph.verifier.verify(expectation, actual, idle=True)
         if graph.is_last(expectation):
-            graph.keep_raw_files(expectation)
+            graph.keep_raw_files(expectation, actual)
         return elapsed * 1e3
 
     def _write(self, tensor: Tensor, content: int | Array) -> None:

@@ -2,11 +2,10 @@
 
 from contextlib import nullcontext
 
-import numpy as np
-
 from devval.golden.oracle import Array, Oracle
 from devval.golden.prepare import write_raw
 from devval.rank_runtime.api.pe import PE, Step
+from devval.rank_runtime.loop.read_back import ReadBack
 from devval.rank_runtime.loop.verifier import Expectation, Verifier
 
 MAX_RAW_FILE_BYTES = 256 << 20
@@ -19,7 +18,7 @@ class Graph:
         self.pe = pe
         self.fresh_inputs = oracle.fresh_inputs
         self.verifier = Verifier(pe.context, oracle)
-        self.actual: list[Array] = [np.empty(tensor.shape, tensor.dtype) for tensor in pe.outputs]
+        self._read_backs = [ReadBack(pe.context, tensor) for tensor in pe.outputs]
         self._step = step
         self._captured: int | None = None
         self._launches = 0
@@ -46,12 +45,10 @@ class Graph:
     def is_last(self, expectation: Expectation) -> bool:
         return expectation.graph_loop == self.pe.context.run.executions - 1
 
-    def check_defined(self, expectation: Expectation, actual: list[Array]) -> None:
-        """Let the device's checker report uninitialised bytes in the outputs that were just copied back."""
-        for tensor, array, golden in zip(self.pe.outputs, actual, expectation.goldens, strict=True):
-            self.pe.context.device.check_output(tensor.name, array, golden)
+    def read_outputs(self, expectation: Expectation) -> list[Array]:
+        return [each.read(golden) for each, golden in zip(self._read_backs, expectation.goldens, strict=True)]
 
-    def keep_raw_files(self, last: Expectation) -> None:
+    def keep_raw_files(self, last: Expectation, actual: list[Array]) -> None:
         """Save the last loop's arrays under upstream's file names, if the variant asks for that."""
         pe, context = self.pe, self.pe.context
         small = all(tensor.nbytes <= MAX_RAW_FILE_BYTES for tensor in pe.inputs + pe.outputs)
@@ -59,6 +56,6 @@ class Graph:
             for stem, arrays in (
                 ("input", last.inputs),
                 ("output", last.goldens),
-                ("output_raw", self.actual),
+                ("output_raw", actual),
             ):
                 write_raw(context.assignment.folder, stem, arrays)

@@ -56,7 +56,8 @@ class Verifier:
             self._latest = Expectation(loop, graph_loop, latest.inputs, goldens, latest.poisons)
         else:
             poisons = [choose_poison(*pair) for pair in zip(goldens, self._tolerances, strict=True)]
-            self._latest = Expectation(loop, graph_loop, self._oracle.inputs(loop), goldens, poisons)
+            inputs = latest.inputs if latest and not self._oracle.fresh_inputs else self._oracle.inputs(loop)
+            self._latest = Expectation(loop, graph_loop, inputs, goldens, poisons)
         return self._latest
 
     def verify(self, expectation: Expectation, actual: list[Array], *, idle: bool) -> None:

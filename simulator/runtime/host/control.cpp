@@ -66,10 +66,13 @@ DEVVAL_SIM_API void devval_sim_write_poison(int on) {
 }
 
 DEVVAL_SIM_API void devval_sim_check_output(const char* name, const void* address, size_t bytes,
-                                            uint32_t element_bytes, const bool* is_unchecked) {
+                                            uint32_t element_bytes, const bool* is_unchecked,
+                                            uint64_t first_element) {
     DEVVAL_SIM_HOST_CALL(call);
-    if (call.status == 0 && settings.checked)
-        device->host_shadow.check_output({name, {address, bytes}, element_bytes, is_unchecked}, device->host);
+    if (call.status == 0 && settings.checked) {
+        device->host_shadow.check_output({name, {address, bytes}, element_bytes, is_unchecked, first_element},
+                                         device->host);
+    }
 }
 
 DEVVAL_SIM_API void devval_sim_record_tasks(int on) {

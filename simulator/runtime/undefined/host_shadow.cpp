@@ -60,9 +60,9 @@ void HostShadow::check_output(const Output& output, const Actor& host) {
         const uint64_t last = (part.end - 1 - whole.begin) / output.element_bytes;
         while (element <= last && output.is_unchecked && output.is_unchecked[element]) ++element;
         if (element > last) return;
-        report_undefined_use(entry.state,
-                             {untracked_access(host, {"the comparison with the golden", {}, nullptr})},
-                             text("finds, in element %lu of %s,", element, output.name));
+        report_undefined_use(
+            entry.state, {untracked_access(host, {"the comparison with the golden", {}, nullptr})},
+            text("finds, in element %lu of %s,", output.first_element + element, output.name));
     });
     ranges_.erase(whole);
 }

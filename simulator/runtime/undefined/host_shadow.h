@@ -26,12 +26,13 @@ class HostShadow {
     // The host program loads or compares these bytes.
     void check_use(const Range& range, const Actor& host, const Origin& origin);
 
-    // An output that the harness has copied back.
+    // An output, or a part of one, that the harness has copied back.
     struct Output {
         const char* name;
         Range bytes;
         uint32_t element_bytes;
         const bool* is_unchecked;  // For each element; null if all are compared.
+        uint64_t first_element;    // Where this part begins in the output.
     };
     void check_output(const Output& output, const Actor& host);
 

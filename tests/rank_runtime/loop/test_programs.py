@@ -5,6 +5,7 @@ import textwrap
 import pytest
 
 import devval
+from devval.rank_runtime.loop.read_back import LARGE_BYTES, PIECE_BYTES
 from support.cli import write_case
 
 FRESH = """
@@ -241,6 +242,33 @@ def test_uninitialised_elements_of_an_output_are_a_finding_even_if_the_check_acc
     assert (result.exit_code, finding.kind) == (4, "uninitialized_read")
     assert "element 60 of" in finding.message
     assert "bytes of staged" in finding.message
+
+
+# An output that is read back in pieces, of which the last is short.
+PIECE = PIECE_BYTES // 4
+LARGE = LARGE_BYTES // 4 + 5
+LARGE_SHAPE = {"shapes": [[LARGE]]}
+
+
+@pytest.mark.parametrize("wrong", [0, 2 * PIECE - 1, 2 * PIECE, LARGE - 1])
+def test_a_large_output_is_wrong_in_just_the_loop_and_the_elements_that_differ(run, wrong):
+    golden = reference(f"y = x.copy(); y[[{wrong}, -1]] += loop == 1; return y")
+    result = run(golden, entry=LARGE_SHAPE, loops=3)
+
+    (failure,) = result.checks.failures
+    count = len({wrong, LARGE - 1})
+    assert (failure.loop, failure.linear_index, failure.mismatch_count) == (1, wrong, count)
+    assert (failure.actual, failure.map.stale) == (wrong, count)
+
+
+@pytest.mark.parametrize("first_differs", [False, True])
+def test_uninitialised_elements_of_a_large_output_are_found_in_any_piece(run, first_differs):
+    setup = "staged = pe.empty(x.shape, x.dtype, 'staged')"
+    step = f"pe.copy(staged[:{3 * PIECE + 7}], x[:{3 * PIECE + 7}]); pe.copy(y, staged)"
+    golden = reference(f"y = x.copy(); y[0] += {first_differs}; return y")
+    (finding,) = run(program(step, setup) | golden, entry=LARGE_SHAPE).findings
+
+    assert f"element {3 * PIECE + 7} of" in finding.message
 
 
 @pytest.mark.parametrize("options", [{}, {"back_to_back": True}])

@@ -18,7 +18,7 @@ Model = TypeVar("Model", bound=BaseModel)
 class FileModel(BaseModel):
     """Part of a file that people write: types are strict, and unknown keys are kept for a warning."""
 
-    model_config = ConfigDict(strict=True, extra="allow", frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(strict=True, extra="allow", frozen=True, allow_inf_nan=False)
 
 
 def decode_text(data: bytes) -> str:

@@ -19,7 +19,7 @@ from devval.contracts.notes import (
 )
 from devval.contracts.omissible import Omissible
 from devval.contracts.performance import Performance
-from devval.contracts.verdicts import MismatchCounts, MismatchMap, TensorVerdict, Value
+from devval.contracts.verdicts import FailedCheck, MismatchCounts, TensorVerdict
 
 StageStatus = Literal[
     "passed", "failed", "precision_failed", "required_capability_failed", "skipped", "not_applicable"
@@ -90,22 +90,6 @@ class Rank(BaseModel):
     command: Omissible[str] = None
 
 
-class FailedCheck(BaseModel):
-    """One PE's mismatch in one loop. The first on each PE has a `map`, and `files` in the run's folder."""
-
-    pe: int
-    loop: int
-    graph: Omissible[str] = None
-    tensor_index: int = 0
-    linear_index: int | None = None
-    actual: Value | None = None
-    expected: Value | None = None
-    mismatch_count: int = 0
-    message: str = ""
-    map: MismatchMap | None = None
-    files: list[str] = []
-
-
 class Checks(BaseModel):
     """`grid` has a string for each PE with a character for each loop; `failures` is capped.
 
@@ -153,8 +137,7 @@ class RunReport(BaseModel):
     """
 
     # Every key that devval writes is declared; `extra` keeps those that a user's own program notes.
-    # Workers import this module but build no report, so they are spared building its validators.
-    model_config = ConfigDict(extra="allow", defer_build=True)
+    model_config = ConfigDict(extra="allow")
 
     schema_version: Literal[2] = 2
     case_id: str = "unknown"
@@ -262,8 +245,6 @@ class FileCoverage(BaseModel):
 
 class Report(BaseModel):
     """A whole job. Its status is failed until it is `complete`, so that a killed job never leaves a pass."""
-
-    model_config = ConfigDict(defer_build=True)
 
     format_version: Literal[1] = 1
     stage_status: StageStatus = "failed"

@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from devval.contracts.omissible import Omissible
+
 # Values that are not finite are the strings "nan", "inf" and "-inf".
 Value = bool | int | float | str
 Weakness = Literal["masked", "ignored", "all_nan", "zeros_pass"]
@@ -59,3 +61,19 @@ class MismatchMap(BaseModel):
     never_written: int = 0
     stale: int = 0
     summary: str = ""
+
+
+class FailedCheck(BaseModel):
+    """One PE's mismatch in one loop. The first on each PE has a `map`, and `files` in the run's folder."""
+
+    pe: int
+    loop: int
+    graph: Omissible[str] = None
+    tensor_index: int = 0
+    linear_index: int | None = None
+    actual: Value | None = None
+    expected: Value | None = None
+    mismatch_count: int = 0
+    message: str = ""
+    map: MismatchMap | None = None
+    files: list[str] = []

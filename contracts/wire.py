@@ -3,15 +3,14 @@
 from enum import IntEnum
 from typing import Annotated, Literal, TypedDict
 
-from pydantic import BaseModel, Field, NonNegativeInt, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, TypeAdapter
 
 from devval.contracts.errors import ExitCode
 from devval.contracts.findings import Finding, InferredFlags
 from devval.contracts.limits import MAX_PES
 from devval.contracts.plan import Assignment
-from devval.contracts.report import FailedCheck
 from devval.contracts.tasks import Profiled
-from devval.contracts.verdicts import TensorVerdict
+from devval.contracts.verdicts import FailedCheck, TensorVerdict
 
 MAX_MESSAGE_BYTES = 4 << 20
 CHUNK_BYTES = 256 << 10
@@ -352,5 +351,7 @@ Upward = (
 Command = Start | Retire | Probe | SendSignal
 Downward = Command | Ping | RollCall | Finish
 
-UPWARD: TypeAdapter[Upward] = TypeAdapter(Annotated[Upward, Field(discriminator="kind")])
-DOWNWARD: TypeAdapter[Downward] = TypeAdapter(Annotated[Downward, Field(discriminator="kind")])
+# Each is built on first use, since most processes need at most one.
+_BY_KIND, _DEFERRED = Field(discriminator="kind"), ConfigDict(defer_build=True)
+UPWARD: TypeAdapter[Upward] = TypeAdapter(Annotated[Upward, _BY_KIND], config=_DEFERRED)
+DOWNWARD: TypeAdapter[Downward] = TypeAdapter(Annotated[Downward, _BY_KIND], config=_DEFERRED)

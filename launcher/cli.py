@@ -1,6 +1,7 @@
 """The `devval` command."""
 
 import argparse
+import atexit
 import gc
 import sys
 from collections.abc import Callable, Sequence
@@ -28,6 +29,7 @@ def set_up_process() -> None:
     """For a process that exists to run one of our commands."""
     restart_in_utf8_mode()
     gc.set_threshold(50_000)  # Imports make many objects and no garbage, so frequent collections are wasted.
+    atexit.register(gc.freeze)  # Python would spend 0.1 s on collecting those objects as it exits.
 
 
 def guarded(command: Callable[[], int], program: str = "devval") -> int:

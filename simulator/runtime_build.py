@@ -8,7 +8,7 @@ from pathlib import Path
 
 from devval.simulator.compiling import COMMON_FLAGS, STANDARD, sanitizers, strictness
 from devval.simulator.vendor_libraries import CANN_VERSION, RUNTIME_NAME
-from devval.system.cache import KeyPart, cache_root, cached, files_read
+from devval.system.cache import KeyPart, cache_root, cached, files_read, find_cached
 from devval.system.cache_inputs import content_digest, read_depfile
 from devval.system.parallel import in_parallel
 from devval.toolchain.chip_table import chip_table_folder
@@ -66,10 +66,16 @@ def runtime_library() -> Path:
 
     A process looks it up once: that reads every source, and its kernels must link the one that it loaded.
     """
-    settings = (cache_root(), *Gxx.find(HOME).identity(), *strictness(), *sanitizers())
+    settings = _settings()
     if settings not in _found or not _found[settings].exists():
         _found[settings] = _build_runtime()
     return _found[settings]
+
+
+def find_runtime_library() -> None:
+    """Make that one look-up now, and build nothing."""
+    if entry := find_cached("runtime", _key(_runtime_sources(), _constants()), home=HOME):
+        _found[_settings()] = entry / RUNTIME_NAME
 
 
 def headers_digest() -> str:
@@ -94,17 +100,31 @@ def unit_flags(optimisation: Sequence[str] = _FULL_INLINING) -> list[str]:
     ]
 
 
+def _settings() -> tuple[object, ...]:
+    return cache_root(), *Gxx.find(HOME).identity(), *strictness(), *sanitizers()
+
+
+def _constants() -> str:
+    """C++ that is compiled as the runtime is linked."""
+    version = ".".join(map(str, CANN_VERSION))
+    return (
+        f'extern "C" const char devval_sim_headers[] = "{headers_digest()}";'
+        f'extern "C" const char devval_sim_cann_version[] = "{version}";'
+    )
+
+
+def _key(sources: Sequence[Path], constants: str) -> list[KeyPart]:
+    flags = [*unit_flags(), f"-I{chip_table_folder()}"]
+    return [*Gxx.find(HOME).identity(), *flags, constants, Path(__file__).resolve(), *sources]
+
+
 def _build_runtime() -> Path:
     compiler = Gxx.find(HOME)
-    chips = f"-I{chip_table_folder()}"
-    sources = _runtime_sources()
+    sources, constants = _runtime_sources(), _constants()
     search = (HOME / "runtime", INCLUDE)
-    constants = f'extern "C" const char devval_sim_headers[] = "{headers_digest()}";'
-    version = ".".join(map(str, CANN_VERSION))
-    constants += f'extern "C" const char devval_sim_cann_version[] = "{version}";'
 
     def cached_unit(members: list[Path], optimisation: Sequence[str]) -> Path:
-        options = [*unit_flags(optimisation), chips]
+        options = [*unit_flags(optimisation), f"-I{chip_table_folder()}"]
         build = partial(compile_unit, members, options)
         return cached(
             "runtime-part", [*compiler.identity(), *options, *members], build, search=search, home=HOME
@@ -122,15 +142,7 @@ def _build_runtime() -> Path:
         compiler.run([*options, *objects, "-ldl", "-lgcov", "-x", "c++", "-"], text=constants.encode())
         return [path for part in parts for path in files_read(part, HOME)]
 
-    key: list[KeyPart] = [
-        *compiler.identity(),
-        *unit_flags(),
-        chips,
-        constants,
-        Path(__file__).resolve(),
-        *sources,
-    ]
-    return cached("runtime", key, link, search=search, home=HOME) / RUNTIME_NAME
+    return cached("runtime", _key(sources, constants), link, search=search, home=HOME) / RUNTIME_NAME
 
 
 def _runtime_sources() -> list[Path]:

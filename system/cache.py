@@ -83,6 +83,11 @@ def cached(
     return entry
 
 
+def find_cached(kind: str, key: Sequence[KeyPart], *, home: Path | None = None) -> Path | None:
+    """The folder that `cached` would give at once, or None if it would have to build or wait."""
+    return _find(cache_root() / kind / _key_digest(key, home), home)
+
+
 def stored_files(kind: str, files: Mapping[str, str | bytes]) -> Path:
     """A folder with these files; the same one for the same contents, so that builds from it are shared."""
     key = [part for name in sorted(files) for part in (name, files[name])]

@@ -1,6 +1,7 @@
 """The table of chips as a C++ header, which the tiling API and the simulator's runtime read."""
 
 import json
+from functools import cache
 from pathlib import Path
 
 from devval.contracts.profile import Hardware
@@ -34,7 +35,12 @@ inline constexpr Chip kChips[] = {{
 
 def chip_table_folder() -> Path:
     """A folder for the include path, which holds `devval_tiling/chip_table.h`."""
-    header = _HEADER.format(
+    return stored_files("chip-table", {"devval_tiling/chip_table.h": _header()})
+
+
+@cache
+def _header() -> str:
+    return _HEADER.format(
         count=len(FIGURES),
         members=", ".join(FIGURES),
         figures=", ".join(
@@ -43,7 +49,6 @@ def chip_table_folder() -> Path:
         default=DEFAULT_PROFILE,
         rows="\n".join(map(_row, CHIPS)),
     )
-    return stored_files("chip-table", {"devval_tiling/chip_table.h": header})
 
 
 def _row(chip: Chip) -> str:

@@ -1,8 +1,8 @@
 """Rank 0's count of one run's checks: a byte for each PE and loop, and a capped list of failures."""
 
 from devval.contracts.plan import CaseRun
-from devval.contracts.report import FAILED, MISSING, PASSED, Checks, FailedCheck, Precision
-from devval.contracts.verdicts import TensorVerdict
+from devval.contracts.report import FAILED, MISSING, PASSED, Checks, Precision
+from devval.contracts.verdicts import FailedCheck, TensorVerdict
 from devval.contracts.wire import Check
 
 MAX_FAILURES = 100

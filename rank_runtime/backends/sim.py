@@ -32,7 +32,7 @@ class SimBackend(Backend):
     kernel_suffixes = (".cpp", ".asc", ".cc")
     simulated = True
     spans_hosts = False
-    worker_modules = ("devval.simulator.build",)
+    worker_modules = ("devval.simulator.preload",)
 
     def seat_environment(self, assignment: Assignment) -> dict[str, str]:
         return settings_for(assignment).environment() | span_environment(assignment)

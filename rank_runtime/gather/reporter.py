@@ -9,9 +9,8 @@ from pathlib import Path
 from devval.contracts.findings import Finding
 from devval.contracts.notes import Notes
 from devval.contracts.plan import Assignment
-from devval.contracts.report import FailedCheck
 from devval.contracts.tasks import Profiled
-from devval.contracts.verdicts import TensorVerdict
+from devval.contracts.verdicts import FailedCheck, TensorVerdict
 from devval.contracts.wire import (
     Activity,
     Building,

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from devval.contracts.report import FailedCheck
-from devval.contracts.verdicts import TensorVerdict
+from devval.contracts.verdicts import FailedCheck, TensorVerdict
 from devval.golden.compare import compare
 from devval.golden.mismatch_map import map_mismatches
 from devval.golden.oracle import Array, Oracle

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from devval.contracts.dtypes import is_float_dtype
 from devval.contracts.findings import Finding
-from devval.contracts.report import FailedCheck, OutputTolerance, RunReport, StageStatus
+from devval.contracts.report import OutputTolerance, RunReport, StageStatus
+from devval.contracts.verdicts import FailedCheck
 from devval.report.text.findings import finding_lines
 from devval.report.text.grid import grid_lines
 from devval.report.text.lines import Line, counted, indented, labelled, printable_lines, ranges, short_path

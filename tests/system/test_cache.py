@@ -10,7 +10,7 @@ import time
 import pytest
 
 from devval.contracts.errors import BuildError, CapabilityError
-from devval.system.cache import RECORD, cached
+from devval.system.cache import RECORD, cached, find_cached
 from devval.system.cache_inputs import read_depfile
 from devval.toolchain.gxx import Gxx
 from support.cli import command
@@ -127,6 +127,17 @@ def test_a_damaged_entry_is_built_again(project, name):
     project.value()
     (project.entry / name).write_text("")
     assert [project.value(), project.builds] == ["1", 2]
+
+
+def test_a_look_up_finds_a_valid_entry_and_builds_none(cache, tmp_path):
+    header = tmp_path / "header.h"
+    header.write_text("1")
+    assert (find_cached("test", ["key"]), cache.exists()) == (None, False)
+
+    entry = cached("test", ["key"], lambda _: [header])
+    assert find_cached("test", ["key"]) == entry
+    header.write_text("2")
+    assert find_cached("test", ["key"]) is None
 
 
 def test_the_parts_of_a_key_do_not_run_together():

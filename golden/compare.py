@@ -43,8 +43,9 @@ def compare(actual: Array, expected: Array, tolerance: Tolerance) -> TensorVerdi
         raise ValueError(
             f"cannot compare {actual.dtype}{list(actual.shape)} with {expected.dtype}{list(expected.shape)}"
         )
-    is_small = type(expected) is np.ndarray and actual.nbytes <= SMALL_BYTES
-    if is_small and actual.tobytes() == expected.tobytes():
+    if type(expected) is np.ndarray and (
+        actual is expected or (actual.nbytes <= SMALL_BYTES and actual.tobytes() == expected.tobytes())
+    ):
         return TensorVerdict(passed=True, element_count=actual.size)
 
     values = np.asarray(actual).reshape(-1)

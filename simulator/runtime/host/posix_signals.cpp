@@ -84,7 +84,7 @@ bool skip_division([[maybe_unused]] ucontext_t& context) {
 bool survive_division(Core& core, ucontext_t& context) {
     const Origin origin{"a division", {}, faulting_instruction(context)};
     core.report(Kind::kAssertion, Severity::kError, origin, "divides by zero, or overflows",
-                "the result is undefined, and 0 here; if nothing uses it, suppress this finding");
+                "the result is undefined, and 0 here; test the divisor first, even if the result is unused");
     return skip_division(context);
 }
 

@@ -262,7 +262,7 @@ class _Source:
         """Call the library's function instead. g++ would expand the built-in, and not instrument that."""
         for index, token in enumerate(self.tokens):
             if token.text in ("__builtin_memcpy", "__builtin_memmove", "__builtin_memset"):
-                yield self.replace(index, token.text.replace("__builtin_", "devval_"))
+                yield self.replace(index, token.text.replace("__builtin_", " ::devval_sim::library_"))
 
     def block_locals(self) -> Iterator[Edit]:
         """Follow the declaration of `__BLOCK_LOCAL__` variables by a function that registers them."""

@@ -76,6 +76,11 @@ struct DEVVAL_SIM_API UninlinedCall {
     ~UninlinedCall();
 };
 
+// The rewriter calls these for __builtin_memcpy and its relatives.
+void* library_memcpy(void* to, const void* from, size_t bytes) noexcept __asm__("memcpy");
+void* library_memmove(void* to, const void* from, size_t bytes) noexcept __asm__("memmove");
+void* library_memset(void* to, int value, size_t bytes) noexcept __asm__("memset");
+
 // A built-in variable. It is no macro, because kernels also declare variables of the same name.
 template <uint32_t CoreInfo::* kField>
 struct CoreVariable {
@@ -114,11 +119,6 @@ inline void dcci(const volatile void* address, int lines, int destination = CACH
         return;
     devval_sim::flush_cache(lines == ENTIRE_DATA_CACHE ? nullptr : const_cast<const void*>(address), site);
 }
-
-// The rewriter calls these for __builtin_memcpy and its relatives.
-void* devval_memcpy(void* to, const void* from, size_t bytes) noexcept __asm__("memcpy");
-void* devval_memmove(void* to, const void* from, size_t bytes) noexcept __asm__("memmove");
-void* devval_memset(void* to, int value, size_t bytes) noexcept __asm__("memset");
 
 // The scalar unit has these without any header.
 extern "C" double sqrt(double) noexcept;

@@ -83,8 +83,9 @@ bool skip_division([[maybe_unused]] ucontext_t& context) {
 // The chip does not stop there: CATLASS's kernels take a remainder by zero that they never use.
 bool survive_division(Core& core, ucontext_t& context) {
     const Origin origin{"a division", {}, faulting_instruction(context)};
-    core.report(Kind::kAssertion, Severity::kError, origin, "divides by zero, or overflows",
-                "the result is undefined, and 0 here; test the divisor first, even if the result is unused");
+    core.report(
+        Kind::kHardwareLimit, Severity::kError, origin, "divides by zero, or overflows",
+        "the result is undefined, and 0 here; test the divisor first, or suppress this if nothing uses it");
     return skip_division(context);
 }
 

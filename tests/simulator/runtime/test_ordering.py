@@ -119,7 +119,9 @@ def test_a_kernel_goes_on_after_each_division_by_zero(scenarios):
     if platform.machine() != "x86_64":
         return  # No other host traps a division.
     outcome = scenarios.run("division", number=0)
-    assert [(finding.kind, finding.severity) for finding in outcome.findings] == [("assertion", "error")] * 3
+    assert [(finding.kind, finding.severity) for finding in outcome.findings] == [
+        ("hardware_limit", "error")
+    ] * 3
     assert scenarios.marks(outcome.findings[1]) == {"remainder"}
     assert outcome.statuses == [0]
 

@@ -69,7 +69,7 @@ template <bool kReadsPastL2>
 KERNEL(copy_through, GM_ADDR from, GM_ADDR to) {
     GlobalTensor<uint8_t> source = global<uint8_t>(from);
     if (kReadsPastL2) source.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
-    for (uint64_t done = GetBlockIdx() * kMiB; done < (GetBlockIdx() + 1) * kMiB; done += kTile) {
+    for (int64_t done = GetBlockIdx() * kMiB; done < (GetBlockIdx() + 1) * kMiB; done += kTile) {
         DataCopy(local<uint8_t>(0), source[done], kTile);
         PipeBarrier<PIPE_ALL>();
         DataCopy(global<uint8_t>(to)[done], local<uint8_t>(0), kTile);

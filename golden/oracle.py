@@ -18,6 +18,7 @@ from devval.contracts.paths import inside
 from devval.contracts.plan import CaseRun
 from devval.contracts.shapes import Shape
 from devval.golden.scripts import Hook, load_script, script_function
+from devval.golden.sharing import shared
 from devval.golden.tensors import from_torch, is_tensor, to_torch, torch_dtype, wants_torch
 
 Array = NDArray[Any]
@@ -31,10 +32,14 @@ class Oracle:
     """Calls the case's scripts no more often than their keywords require.
 
     In an interleaved run each graph has its own, and `loops` are those in which that graph is executed.
+    Oracles that are given the same `shared_as` keep one copy of the large arrays that they have in common.
     """
 
-    def __init__(self, run: CaseRun, pe: int, loops: Sequence[int] | None = None) -> None:
+    def __init__(
+        self, run: CaseRun, pe: int, loops: Sequence[int] | None = None, *, shared_as: str | None = None
+    ) -> None:
         self._loops = loops
+        self._shared_as = shared_as
         self._run = run
         self._pe = pe
         for module in run.script_modules:
@@ -93,6 +98,10 @@ class Oracle:
             self._goldens = [
                 _detached(self._as_golden(index, specs[index], array)) for index, array in enumerate(arrays)
             ]
+            if "pe" not in self._reference.keywords:
+                self._goldens = [
+                    self._share(golden, f"golden{index}", loop) for index, golden in enumerate(self._goldens)
+                ]
         return self._goldens
 
     def check(self, loop: int, actual: list[Array], expected: list[Array]) -> object:
@@ -113,6 +122,9 @@ class Oracle:
         loops = {"loop": loop, "graph_loop": self.graph_loop(loop)}
         return {"pe": pe, "n_pes": run.n_pes, "dtype": dtype, "attrs": attrs, **loops}
 
+    def _share(self, array: Array, what: str, loop: int) -> Array:
+        return shared(array, f"{self._shared_as}-{what}-{loop}") if self._shared_as else array
+
     def _everyone(self, loop: int) -> dict[int, list[Array]]:
         loop = loop if self.fresh_inputs else 0
         if loop != self._generated_loop:
@@ -128,16 +140,23 @@ class Oracle:
             for pe, arrays in self._generated.items()
         }
         self._generated, self._arguments = {}, []
-        shared = None if "pe" in self._generate.keywords else self._generate_for(self._pe, loop)
+        common = None if "pe" in self._generate.keywords else self._generate_for(self._pe, loop)
         if not self._run.case.collective:
-            self._generated[self._pe] = shared or self._generate_for(self._pe, loop)
+            self._generated[self._pe] = common or self._generate_for(self._pe, loop)
             self._arguments = list(self._generated[self._pe])
             return
         stacks = [_Stack(len(self._pes)) for _ in specs]
         for pe in self._pes:
-            arrays = shared or self._generate_for(pe, loop)
-            self._generated[pe] = [stack.add(array) for stack, array in zip(stacks, arrays, strict=True)]
-        self._arguments = [stack.result() for stack in stacks]
+            for stack, array in zip(stacks, common or self._generate_for(pe, loop), strict=True):
+                stack.add(array)
+        for index, every in enumerate(stack.result() for stack in stacks):
+            self._arguments.append(
+                every if isinstance(every, list) else self._share(every, f"input{index}", loop)
+            )
+        for pe in self._pes:
+            self._generated[pe] = [
+                every[pe] if isinstance(every, list) else every[pe, ...] for every in self._arguments
+            ]
 
     def _generate_for(self, pe: int, loop: int) -> list[Array]:
         result = self._generate(self._run.shape, **self._keywords(pe, loop, for_torch=self._generates_torch))
@@ -200,8 +219,7 @@ class _Stack:
         self._stacked: Array | None = None
         self._rows: list[Array] = []
 
-    def add(self, array: Array) -> Array:
-        """Gives the array as it is now held."""
+    def add(self, array: Array) -> None:
         if not self._rows:
             self._stacked = np.empty((self._n_pes, *array.shape), array.dtype)
         elif (array.shape, array.dtype) != (self._rows[0].shape, self._rows[0].dtype):
@@ -210,7 +228,6 @@ class _Stack:
             self._stacked[len(self._rows)] = array
             array = self._stacked[len(self._rows), ...]
         self._rows.append(array)
-        return array
 
     def result(self) -> Array | list[Array]:
         return self._rows if self._stacked is None else self._stacked

@@ -50,7 +50,17 @@ def _run_on_device(
 ) -> bool:
     reporter.enter(Activity.GENERATING_INPUTS)
     graph_runs = run.graph_runs()
-    oracles = [Oracle(each, assignment.pe, run.loops_of(graph)) for graph, each in enumerate(graph_runs)]
+    # Simulated PEs have their devices' memory on the host too, so there it is worth some waiting to save it.
+    shares = backend.simulated and run.case.collective and run.n_pes > 1
+    oracles = [
+        Oracle(
+            each,
+            assignment.pe,
+            run.loops_of(graph),
+            shared_as=f"{assignment.token}-{graph}" if shares else None,
+        )
+        for graph, each in enumerate(graph_runs)
+    ]
     inputs = [oracle.inputs(0) for oracle in oracles]
     reporter.enter(Activity.OPENING_THE_DEVICE)
     with reporter.building():

@@ -157,7 +157,7 @@ def locked(key_folder: Path) -> Iterator[None]:
     lock = FileLock(key_folder.with_suffix(".lock"))
     try:
         key_folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire(poll_interval=0.02)
+        lock.acquire(poll_interval=0.005)
     except OSError as error:
         raise CapabilityError(
             f"cannot write to the build cache {cache_root()}: {error.strerror}; "

@@ -7,8 +7,7 @@ from devval.golden.oracle import Array
 from devval.rank_runtime.api.context import RunContext
 from devval.rank_runtime.api.tensors import Tensor
 
-LARGE_BYTES = 16 << 20
-PIECE_BYTES = 4 << 20
+PIECE_BYTES = 2 << 20
 
 
 class ReadBack:
@@ -26,7 +25,7 @@ class ReadBack:
         """The output's values. They may share memory with `golden`, and are valid until the next call."""
         if self._copy is not None:
             self._download(self._copy, golden)
-        elif self._tensor.nbytes > LARGE_BYTES and self._has_layout_of(golden):
+        elif self._tensor.nbytes > PIECE_BYTES and self._has_layout_of(golden):
             self._copy = self._copy_if_different(golden)
         else:
             self._copy = np.empty(self._tensor.shape, self._tensor.dtype)

@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 import devval
-from devval.rank_runtime.loop.read_back import LARGE_BYTES, PIECE_BYTES
+from devval.rank_runtime.loop.read_back import PIECE_BYTES
 from support.cli import write_case
 
 FRESH = """
@@ -246,7 +246,7 @@ def test_uninitialised_elements_of_an_output_are_a_finding_even_if_the_check_acc
 
 # An output that is read back in pieces, of which the last is short.
 PIECE = PIECE_BYTES // 4
-LARGE = LARGE_BYTES // 4 + 5
+LARGE = 4 * PIECE + 5
 LARGE_SHAPE = {"shapes": [[LARGE]]}
 
 

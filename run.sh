@@ -93,12 +93,14 @@ set_up() (
     echo "note: setting up $venv"
     cd "$root"
     if ! { "$python" -m venv "$venv" &&
-        "$venv/bin/python" -m pip install -qq --disable-pip-version-check -c constraints.txt -e '.[mpich]'; }; then
+        "$venv/bin/python" -m pip install -qq --disable-pip-version-check --no-compile \
+            -c constraints.txt -e '.[mpich]'; }; then
         echo "run.sh: error: could not set up $venv (on Debian, venv needs the python3-venv package)" >&2
         return 3
     fi
-    # An editable install has no bytecode, and where PYTHONDONTWRITEBYTECODE is set, it would never get any.
-    "$venv/bin/python" -m compileall -qq src/devval/*/ || true
+    # pip would compile on one processor, and leave out the editable install. Where PYTHONDONTWRITEBYTECODE is
+    # set, that would never get any bytecode.
+    "$venv/bin/python" -m compileall -qq -j0 "$venv/lib" src/devval/*/ || true
     echo "$wanted" >"$venv/installed"
 )
 

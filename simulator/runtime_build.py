@@ -44,14 +44,15 @@ _LITTLE_INLINING = (
 )
 _RARELY_RUN = ("-Os",)
 
-# Folders that share heavy headers are compiled as one unit, the slowest first. Any other is a unit by itself.
+# Folders that share heavy headers are compiled as one unit. Any other is a unit by itself. In this order, one
+# of two processors gets the two slowest units and the other gets the rest, so they end at about the same time.
 _UNITS = {
-    ("runtime/base", "runtime/world", "runtime/check", "runtime/check/order", "runtime/check/flags"): (
-        _LITTLE_INLINING
-    ),
     ("runtime/device", "runtime/undefined"): _LITTLE_INLINING,
     ("runtime/host", "runtime/shmem"): _LITTLE_INLINING,
     ("runtime/check/explain", "runtime/acl", "runtime/hccl"): _RARELY_RUN,
+    ("runtime/base", "runtime/world", "runtime/check", "runtime/check/order", "runtime/check/flags"): (
+        _LITTLE_INLINING
+    ),
     ("isa/vector", "aclnn"): _FULL_INLINING,
 }
 

@@ -18,7 +18,7 @@ bool is_pageable(const void* address) { return addresses.space_of(address) == Sp
 
 bool is_on_host(const void* address) { return is_pageable(address) || addresses.pinned.holds(address); }
 
-int allocate_block(const HostCall& call, Space space, void** address, size_t bytes) {
+int reserve_block(const HostCall& call, Space space, void** address, size_t bytes) {
     if (const int status = require_device(call)) return status;
     if (!address || bytes == 0)
         return refuse_parameter(call, address ? "the size is 0" : "the result's pointer is null");
@@ -26,6 +26,12 @@ int allocate_block(const HostCall& call, Space space, void** address, size_t byt
     if (*address) return 0;
     return fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "%s: %zu bytes are more than is free", call.origin.what,
                 bytes);
+}
+
+int allocate_block(const Origin& origin, Space space, void** address, size_t bytes) {
+    const int status = reserve_block(HostCall(origin), space, address, bytes);
+    if (status == 0) prepare_pages(space, static_cast<char*>(*address), bytes);
+    return status;
 }
 
 int free_block(const HostCall& call, Space space, void* address) {
@@ -125,18 +131,15 @@ Task runtime_task(const HostCall& call, const char* kind, std::function<void()> 
 }  // namespace
 
 aclError aclrtMalloc(void** address, size_t bytes, aclrtMemMallocPolicy) {
-    DEVVAL_SIM_HOST_CALL(call);
-    return allocate_block(call, Space::kDevice, address, bytes);
+    return allocate_block(DEVVAL_SIM_ORIGIN(__func__, {}), Space::kDevice, address, bytes);
 }
 
 aclError aclrtMallocAlign32(void** address, size_t bytes, aclrtMemMallocPolicy) {
-    DEVVAL_SIM_HOST_CALL(call);
-    return allocate_block(call, Space::kDevice, address, round_up(bytes, 32));
+    return allocate_block(DEVVAL_SIM_ORIGIN(__func__, {}), Space::kDevice, address, round_up(bytes, 32));
 }
 
 aclError aclrtMallocHost(void** address, size_t bytes) {
-    DEVVAL_SIM_HOST_CALL(call);
-    return allocate_block(call, Space::kPinned, address, bytes);
+    return allocate_block(DEVVAL_SIM_ORIGIN(__func__, {}), Space::kPinned, address, bytes);
 }
 
 aclError aclrtFree(void* address) {

@@ -77,11 +77,6 @@ char* Pool::take(size_t bytes, const Origin& origin) {
     used_bytes += bytes;
     char* address = region_.base + *offset + kGapBytes;
     blocks[address] = {bytes, origin, space_ == Space::kDevice ? device->in_use.current_id() : kNoDevice};
-    // Touch the pages now. In a checked run the hosts run in parallel, but the devices only one at a time.
-    if (settings.checked && bytes <= kMaxPrefaultedBytes) {
-        volatile char* pages = address;
-        for (size_t page = 0; page < bytes; page += kHugePage) pages[page] = pages[page];
-    }
     return address;
 }
 
@@ -145,12 +140,19 @@ std::string describe_address(const void* address) {
 void* allocate(Space space, size_t bytes, const Origin& origin) {
     if (space == Space::kDevice && bytes > chip().memory_bytes - allocated_device_bytes()) return nullptr;
     char* address = pool_of(space).take(bytes, origin);
-    if (address && space == Space::kDevice) fill_new_block(address, bytes);
     if (address && settings.checked) {
         add_allocation(space, address, bytes, source_location_of(origin))->device_id =
             pool_of(space).blocks.at(address).device_id;
     }
     return address;
+}
+
+void prepare_pages(Space space, char* address, size_t bytes) {
+    if (space == Space::kDevice) fill_new_block(address, bytes);
+    // Touch the pages now. In a checked run the hosts run in parallel, but the devices only one at a time.
+    if (!settings.checked || bytes > kMaxPrefaultedBytes) return;
+    volatile char* pages = address;
+    for (size_t page = 0; page < bytes; page += kHugePage) pages[page] = pages[page];
 }
 
 bool deallocate(Space space, void* address, const Ref<Access>& access, const Clock& clock) {

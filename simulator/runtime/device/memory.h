@@ -52,6 +52,8 @@ std::string describe_address(const void* address);
 
 // aclrtMalloc and aclrtMallocHost. Null if there is no room.
 void* allocate(Space space, size_t bytes, const Origin& origin);
+// Must follow `allocate`. It is slow and needs no lock, so the caller should first let other PEs go on.
+void prepare_pages(Space space, char* address, size_t bytes);
 // False if that space has no such block.
 bool deallocate(Space space, void* address, const Ref<Access>& access, const Clock& clock);
 size_t allocated_device_bytes();

@@ -44,8 +44,9 @@ _LITTLE_INLINING = (
 )
 _RARELY_RUN = ("-Os",)
 
-# Folders that share heavy headers are compiled as one unit. Any other is a unit by itself. In this order, one
-# of two processors gets the two slowest units and the other gets the rest, so they end at about the same time.
+# Folders that share heavy headers are compiled as one unit. Any other is a unit by itself. In this order,
+# one of two processors gets the two slowest units and the other gets the rest, so both end at about the
+# same time.
 _UNITS = {
     ("runtime/device", "runtime/undefined"): _LITTLE_INLINING,
     ("runtime/host", "runtime/shmem"): _LITTLE_INLINING,

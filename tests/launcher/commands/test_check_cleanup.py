@@ -59,7 +59,8 @@ def test_the_survivors_of_a_crash_are_ended_so_that_the_command_goes_on():
     ],
 )
 def test_a_signal_leaves_nothing_behind(tmp_path, victim, number, code):
-    mapped, written = (Path(f"/dev/shm/devval-test-{os.getpid()}-{name}") for name in ("mapped", "written"))
+    # These are the user's files. Tests that run meanwhile take a name with "devval" for a leftover of ours.
+    mapped, written = (Path(f"/dev/shm/user-file-{os.getpid()}-{name}") for name in ("mapped", "written"))
     daemon = shlex.join([sys.executable, "-c", DAEMON, str(mapped)])
     script = write_steps(f"touch {written}; PE0 init good >/dev/null; {daemon}; sleep 1000")
     with subprocess.Popen(

@@ -32,7 +32,7 @@ RECORDS_WHEN_IT_RAN = """
     """
 
 
-def test_no_pe_of_the_ring_takes_more_than_its_share_of_the_estimate(tmp_path):
+def test_the_pes_of_the_ring_take_no_more_than_the_estimate(tmp_path):
     assert devval("new", "ring", "-t", "collective", cwd=tmp_path).code == 0
     (tmp_path / "ring/reference.py").write_text(textwrap.dedent(RECORDS_ITS_PEAK))
     options = {"pes": 8, "shape": (2 << 20,), "loops": 4, "backend": "sim"}
@@ -41,7 +41,9 @@ def test_no_pe_of_the_ring_takes_more_than_its_share_of_the_estimate(tmp_path):
     (run,) = api.run(tmp_path / "ring", output_dir=tmp_path / "out", quiet=True, **options).runs
     peaks = [int(Path(rank.log).read_text().split("peak")[-1]) for rank in run.ranks]
     assert run.passed
-    assert cell.memory_bytes / 2 < sum(peaks) < cell.memory_bytes
+    # Each PE's peak counts the one copy of everyone's inputs that all eight share.
+    shared_bytes = 8 * (2 << 20) * 4
+    assert cell.memory_bytes / 2 < sum(peaks) - 7 * shared_bytes < cell.memory_bytes
 
 
 def test_runs_that_do_not_fit_together_take_turns_and_one_that_cannot_fit_is_refused(tmp_path, monkeypatch):
